@@ -1,0 +1,1 @@
+"""Label images for object detection while a detector learns behind you."""

@@ -1,0 +1,33 @@
+"""Faults that the user can act on. Each message names the thing at fault and the cause."""
+
+
+class IadetError(Exception):
+    """Shown to the user as one message, with no traceback."""
+
+
+class InputError(IadetError):
+    """A file, option or request that cannot be used. Nothing was changed."""
+
+
+class UnreadableImageError(InputError):
+    """An image file that cannot be shown."""
+
+    def __init__(self, path: object, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
+class NotFoundError(InputError):
+    """No such image, class or revision."""
+
+
+class StaleRevisionError(InputError):
+    """The image was saved by someone else after the caller read it."""
+
+
+class StorageError(IadetError):
+    """The project's files cannot be read or written."""
+
+
+class ModelError(IadetError):
+    """A model cannot be fetched, loaded or run."""

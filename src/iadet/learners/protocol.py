@@ -1,0 +1,97 @@
+"""What a learner is given and what it must do. This file imports no torch."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from iadet.boxes import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image file and its displayed size. `stamp` changes when the file does."""
+
+    path: Path
+    width: int
+    height: int
+    stamp: str = ""
+
+    @property
+    def key(self) -> str:
+        """A file name for what is computed from these pixels."""
+        return hashlib.sha256(repr((str(self.path), self.stamp)).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Example:
+    """What a person said of one picture."""
+
+    picture: Picture
+    boxes: Floats
+    """(N, 4) objects, in pixels."""
+    class_ids: Ints
+    ignored: Floats
+    """(M, 4) difficult boxes and crowds, which are neither objects nor background."""
+    covers: frozenset[int]
+    """Classes of which the picture holds no other object. Empty for an unfinished image."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Boxes in pixels, best first. The annotator is shown those marked `proposed`."""
+
+    boxes: Floats = field(default_factory=lambda: np.zeros((0, 4), np.float32))
+    class_ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    scores: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+    proposed: Flags = field(default_factory=lambda: np.zeros(0, np.bool_))
+
+
+@dataclass(frozen=True)
+class LearnerSettings:
+    """How to build a learner. `options` are its own, as typed after `--set`."""
+
+    name: str = "default"
+    options: Mapping[str, str] = field(default_factory=dict)
+    device: str = "auto"
+    threads: int | None = None
+    seed: int = 0
+    batch_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What a learner may use besides its settings."""
+
+    cache: Path
+    """A folder for derived files. They may be deleted at any time."""
+    on_download: Callable[[str, float], None] = lambda name, share: None
+
+
+class Learner(Protocol):
+    """Given the same seed and the same calls, a learner gives the same results: it never reads a clock."""
+
+    device: str
+    version: int
+    """Rises whenever `predict` may give another answer, and the weights are worth publishing."""
+
+    def set_classes(self, classes: Mapping[int, str]) -> None:
+        """The classes by id. What is known of an id survives a rename."""
+
+    def teach(self, image_id: int, example: Example | None) -> None:
+        """Note, replace or (with None) withdraw an image's example. Quick: the work is done in `learn`."""
+
+    def learn(self) -> int:
+        """Train for a moment. Returns how many images were trained on: 0 when there is nothing to learn."""
+
+    def predict(self, picture: Picture) -> Prediction:
+        """Raises UnreadableImageError if the picture cannot be decoded."""
+
+    def save(self, path: Path) -> None:
+        """Write one file that holds no pickle."""
+
+    def load(self, path: Path) -> None:
+        """Go on from a file of `save`, before any `teach`. Raises ModelError if it does not fit."""

@@ -1,0 +1,20 @@
+"""All SQL. One SQLite file is the truth about a project."""
+
+from pathlib import Path
+
+from iadet.store.classes import Classes
+from iadet.store.database import Database
+from iadet.store.images import Images
+from iadet.store.revisions import Revisions
+from iadet.store.settings import Settings
+
+
+class Store:
+    """The tables that every part reads. Queries that serve one feature take `db` in a file of their own."""
+
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self.db = Database(path, read_only=read_only)
+        self.settings = Settings(self.db)
+        self.classes = Classes(self.db)
+        self.images = Images(self.db)
+        self.revisions = Revisions(self.db, self.classes)
