@@ -1,0 +1,3 @@
+from iadet.cli import main
+
+main()

@@ -1,0 +1,20 @@
+"""A folder of derived files with a cap on its size. Deleting any of them loses time, never work."""
+
+from contextlib import suppress
+from pathlib import Path
+
+
+def trim(folder: Path, most_bytes: int) -> None:
+    """Delete the files that were written or touched longest ago, until the rest fit."""
+    files = []
+    for path in folder.glob("*/*"):
+        with suppress(FileNotFoundError):
+            stat = path.stat()
+            files.append((stat.st_mtime_ns, stat.st_size, path))
+    excess = sum(size for _, size, _ in files) - most_bytes
+    for _, size, path in sorted(files):
+        if excess <= 0:
+            break
+        with suppress(OSError):  # Windows refuses while the file is mapped
+            path.unlink()
+            excess -= size

@@ -1,0 +1,27 @@
+"""The `iadet` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from iadet.cli import annotate, evaluate, frames, labels
+from iadet.errors import IadetError
+
+app = typer.Typer(
+    help="Label images for object detection while a detector learns behind you.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (annotate, labels, frames, evaluate):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    try:
+        app()
+    except IadetError as error:
+        sys.exit(f"iadet: {error}")
+    except OSError as error:
+        sys.exit(f"iadet: {error.filename}: {error.strerror}" if error.filename else f"iadet: {error}")

@@ -1,0 +1,73 @@
+"""`iadet annotate` and `iadet demo`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iadet.cli.options import (
+    Device,
+    Images,
+    LearnerName,
+    LearnerOptions,
+    OrderName,
+    ProjectFolder,
+    Threads,
+    parse_options,
+)
+
+commands = typer.Typer()
+
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="0 takes a free one.  [default: the project's own]")]
+Browser = Annotated[bool, typer.Option(help="Open the page in the browser.")]
+
+
+@commands.command()
+def annotate(
+    images: Images,
+    project: ProjectFolder = None,
+    classes: Annotated[str, typer.Option(metavar="A,B", help="Class names; the page asks if there are none.")] = "",
+    port: Port = None,
+    browser: Browser = True,
+    order: OrderName = "random",
+    seed: Annotated[int, typer.Option(help="Fixes a new project's random order.")] = 0,
+    learner: LearnerName = "default",
+    options: LearnerOptions = None,
+    device: Device = "auto",
+    threads: Threads = None,
+) -> None:
+    """Label a folder of images in the browser while a detector learns."""
+    from iadet import learners, selection
+    from iadet.learners.protocol import LearnerSettings
+    from iadet.project import Project
+    from iadet.server import serve
+    from iadet.store.classes import clean_name
+
+    # Checked first, so that a mistyped option leaves no new project behind.
+    settings = LearnerSettings(learner, parse_options(options), device, threads, seed)
+    names = [clean_name(name) for name in classes.split(",") if name.strip()]
+    learners.resolve(learner)
+    selection.find_order(order)
+    with Project(images, project, seed=seed) as opened:
+        opened.queue.set_order(order)
+        serve(opened, classes=names, port=port, browser=browser, learner=settings)
+
+
+@commands.command()
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(help="Keep the pictures and your labels here.  [default: a temporary folder]")
+    ] = None,
+    port: Port = None,
+    browser: Browser = True,
+    learner: LearnerName = "default",
+) -> None:
+    """Try the editor on generated sample pictures."""
+    from iadet.images.samples import SAMPLE_CLASSES, write_samples
+
+    with tempfile.TemporaryDirectory(prefix="iadet-demo-") as scratch:
+        folder = folder or Path(scratch)
+        if not folder.exists() or not any(folder.iterdir()):
+            write_samples(folder)
+        annotate(folder, classes=",".join(SAMPLE_CLASSES), port=port, browser=browser, learner=learner)

@@ -1,0 +1,1 @@
+"""All decoding: every part of the product gets its pixels here."""

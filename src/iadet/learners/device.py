@@ -1,0 +1,20 @@
+"""Where a learner computes."""
+
+import torch
+
+from iadet.errors import ModelError
+from iadet.learners.protocol import LearnerSettings
+
+
+def choose_device(settings: LearnerSettings) -> torch.device:
+    """The device that `settings` names, or the best one present. Also applies its thread count."""
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+    if settings.device == "auto":
+        return torch.device(
+            "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        )
+    try:
+        return torch.zeros(1, device=settings.device).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ModelError(f"the device {settings.device!r} cannot be used: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,16 @@
+"""The Python API. Commands, routes and the simulator are thin users of `Project`."""
+
+from iadet.project.annotating import Annotating
+from iadet.project.browsing import Browsing
+from iadet.project.editing import Editing
+from iadet.project.exporting import Exporting
+from iadet.project.importing import Importing
+
+
+class Project(Browsing, Editing, Importing, Exporting, Annotating):
+    """A folder of images and what people said of them.
+
+    with Project("photos") as project:
+        project.folder.scan()
+        project.save("farm/a.jpg", [Box("sheep", (10, 20, 200, 180))])
+    """

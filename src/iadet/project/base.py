@@ -1,0 +1,44 @@
+"""What every group of a project's verbs works on."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from iadet.project.folder import ImageFolder
+from iadet.project.opening import locate, open_store
+from iadet.project.queue import Queue
+from iadet.records import LabelClass, Proposal
+from iadet.worker.mailbox import Mailbox
+
+AnyPath = str | PathLike[str]
+
+
+class ProjectBase:
+    def __init__(self, images: AnyPath, project: AnyPath | None = None, *, create: bool = True, seed: int = 0) -> None:
+        """Open the project of the folder `images`. It lives in `project`, by default `images/.iadet`.
+
+        `seed` fixes a new project's random order and split.
+        """
+        self.layout = locate(Path(images), None if project is None else Path(project))
+        self.store = open_store(self.layout, create=create, seed=seed)
+        self.folder = ImageFolder(self.layout.images, self.store)
+        self.mailbox = Mailbox(self.layout.cache)
+        self.queue = Queue(self.store, self.folder, self.mailbox)
+        self._served: dict[int, list[Proposal]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.db.close()
+
+    @property
+    def classes(self) -> list[LabelClass]:
+        return self.store.classes.all()
+
+    def add_classes(self, *names: str) -> None:
+        """Add those of `names` that the project lacks."""
+        self.store.classes.ensure(names)

@@ -1,0 +1,32 @@
+"""What a save must satisfy."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from iadet.boxes import clamp
+from iadet.errors import InputError
+from iadet.limits import MAX_BOXES_PER_IMAGE
+from iadet.records import Box, ImageRecord, Proposal
+from iadet.store.classes import clean_name
+
+Boxed = TypeVar("Boxed", Box, Proposal)
+
+
+def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
+    """`boxes` with clean names, cut to the image. One that is malformed or wholly outside refuses them all."""
+    if len(boxes) > MAX_BOXES_PER_IMAGE:
+        raise InputError(f"{image.path}: an image holds at most {MAX_BOXES_PER_IMAGE:,} boxes")
+    names = {label: clean_name(label) for label in {box.label for box in boxes}}
+    result = []
+    for box in boxes:
+        if len(box.box) != 4 or not all(map(math.isfinite, box.box)):
+            raise InputError(f"{image.path}: the box {list(box.box)} is not four finite numbers")
+        x1, y1, x2, y2 = map(float, box.box)
+        if x1 >= x2 or y1 >= y2:
+            raise InputError(f"{image.path}: the box {list(box.box)} has no area; give x1, y1, x2, y2")
+        if not (inside := clamp((x1, y1, x2, y2), image.width, image.height)):
+            raise InputError(f"{image.path}: the box {list(box.box)} is outside its {image.width} x {image.height}")
+        result.append(replace(box, label=names[box.label], box=inside))
+    return result

@@ -1,0 +1,41 @@
+"""The web application: routes, the page, and how faults are answered."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from iadet.errors import IadetError, InputError, NotFoundError, StaleRevisionError
+from iadet.project import Project
+from iadet.server.guard import Guard
+from iadet.server.routes import annotating, browsing, editing, exporting
+
+STATUS = {NotFoundError: 404, StaleRevisionError: 409, InputError: 422, IadetError: 503}
+
+
+def make_app(project: Project, token: str) -> ASGIApp:
+    # Windows takes media types from its registry, where scripts may be plain text.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app = FastAPI(title="IAdet", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app.state.project = project
+    for routes in (annotating, browsing, editing, exporting):
+        app.include_router(routes.router, prefix="/api")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+
+    @app.exception_handler(IadetError)
+    async def explain(_: Request, error: IadetError) -> JSONResponse:
+        status = next(status for kind, status in STATUS.items() if isinstance(error, kind))
+        return JSONResponse({"detail": str(error)}, status)
+
+    @app.exception_handler(RequestValidationError)
+    async def explain_malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+        # The default answer repeats the input, which fails on NaN.
+        first = error.errors()[0]
+        return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 422)
+
+    return Guard(app, token, cookie=f"iadet-{project.store.settings.get('id')}")

@@ -1,0 +1,72 @@
+"""Who may talk to the server: the holder of the token, from the server's own page or from no page."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from iadet.limits import MAX_REQUEST_BYTES
+
+LOOPBACK_NAMES = {"127.0.0.1", "localhost", "::1"}
+COOKIE_SECONDS = 365 * 24 * 3600
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str, cookie: str) -> None:
+        self._app, self._token, self._cookie = app, token, cookie
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await (self._answer(Request(scope)) or self._app)(scope, receive, send_with_headers)
+
+    def _answer(self, request: Request) -> Response | None:
+        """A refusal or the sign-in; None lets the request through."""
+        host, path = request.headers.get("host", ""), request.scope["path"]
+        if not _is_loopback(host):
+            return _refusal(421, "this server answers only to 127.0.0.1 and localhost")
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return _refusal(403, "requests from other sites are refused")
+        if path == "/" and self._is_token(request.query_params.get("token", "")):
+            response = RedirectResponse("/", 303)
+            response.set_cookie(self._cookie, self._token, COOKIE_SECONDS, httponly=True, samesite="strict")
+            return response
+        if not path.startswith("/api"):
+            return None
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if not self._is_token(bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie, "")):
+            return _refusal(401, "open the address that `iadet annotate` printed, or send its token")
+        if "transfer-encoding" in request.headers:
+            return _refusal(411, "send a Content-Length")
+        if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+            return _refusal(413, f"a request holds at most {MAX_REQUEST_BYTES // 2**20} MB")
+        return None
+
+    def _is_token(self, text: str) -> bool:
+        return secrets.compare_digest(text.encode(), self._token.encode())
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return urlsplit(f"//{host}").hostname in LOOPBACK_NAMES
+    except ValueError:
+        return False
+
+
+def _refusal(status: int, cause: str) -> Response:
+    return JSONResponse({"detail": cause}, status)

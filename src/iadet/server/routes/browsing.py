@@ -1,0 +1,5 @@
+"""Routes for browsing."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

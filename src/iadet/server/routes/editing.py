@@ -1,0 +1,5 @@
+"""Routes for editing."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,5 @@
+"""Routes for exporting."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,121 @@
+"""Starting and ending the server, with its folder scan and its worker."""
+
+import errno
+import os
+import secrets
+import signal
+import socket
+import threading
+import webbrowser
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from filelock import FileLock, Timeout
+
+from iadet.errors import InputError
+from iadet.learners import resolve
+from iadet.learners.protocol import LearnerSettings
+from iadet.project import Project
+from iadet.project.opening import require_writable
+from iadet.worker.supervisor import supervised
+
+LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    project: Project,
+    *,
+    classes: Iterable[str] = (),
+    port: int | None = None,
+    browser: bool = True,
+    learner: LearnerSettings | None = None,
+) -> None:
+    """Run the editor until Ctrl-C. `port` defaults to the project's own; 0 takes any free one."""
+    learner = learner or LearnerSettings()
+    resolve(learner.name)
+    require_writable(project.layout.root)
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        stack.enter_context(_only_server(project))
+        listener = stack.enter_context(_listen(project, port))
+        port = listener.getsockname()[1]
+        project.store.settings.set("last_port", port)
+        project.add_classes(*classes)
+        stack.enter_context(_terminate_as_interrupt())
+        # The worker's slow start and the scan overlap with loading the web framework.
+        stack.enter_context(supervised(project.layout, learner))
+        stack.enter_context(project.folder.watching())
+        import uvicorn
+
+        from iadet.server.app import make_app
+
+        token = _token(project)
+        config = uvicorn.Config(
+            make_app(project, token), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
+        )
+        address = f"http://{LOOPBACK}:{port}/?token={token}"
+        print(f"Labelling {project.layout.images}\n{address}\nPress Ctrl-C to stop.", flush=True)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _only_server(project: Project) -> Iterator[None]:
+    lock = FileLock(project.layout.server_lock, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        port = project.store.settings.get("last_port")
+        raise InputError(
+            f"{project.layout.root} is already open in another `iadet annotate`, on port {port}; use or stop that one"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _listen(project: Project, port: int | None) -> socket.socket:
+    if port is not None:
+        return _bind(port)
+    try:
+        listener = _bind(project.store.settings.get("port", 0))
+    except InputError as error:
+        print(f"The project's usual {str(error).partition(';')[0]}; taking another.")
+        listener = _bind(0)
+    project.store.settings.set("port", listener.getsockname()[1])
+    return listener
+
+
+def _bind(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        raise InputError(f"port {port} {cause}; choose another with --port") from error
+    # asyncio sets this only on sockets that it made; without it each reply on a kept connection waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _token(project: Project) -> str:
+    path = project.layout.token
+    token = path.read_text().strip() if path.exists() else ""
+    if not token:
+        token = secrets.token_urlsafe(24)
+        with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(token)
+    return token
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """uvicorn raises the signal that stopped it again; SIGTERM would then skip the clean-up."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,1 @@
+"""Background training: what to compute next, publishing and recovery."""

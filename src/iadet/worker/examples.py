@@ -1,0 +1,32 @@
+"""From what the store holds to what a learner is taught."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from iadet.boxes import stack
+from iadet.learners.protocol import Example, Picture
+from iadet.records import ImageRecord, Revision
+
+
+def picture_of(record: ImageRecord, images: Path) -> Picture:
+    return Picture(images / record.path, record.width, record.height, f"{record.bytes}-{record.modified_ns}")
+
+
+def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids: Mapping[str, int]) -> Example | None:
+    """None if the image has nothing to teach. A model's own boxes never teach."""
+    if record.problem or record.missing or record.changed or not record.width or record.state == "skipped":
+        return None
+    boxes = [box for box in revision.boxes if box.origin != "model" and box.label in class_ids]
+    objects = [box for box in boxes if not (box.difficult or box.iscrowd)]
+    covers = revision.covers if revision.state == "done" else frozenset()
+    if not objects and not covers:
+        return None
+    return Example(
+        picture_of(record, images),
+        stack(box.box for box in objects),
+        np.array([class_ids[box.label] for box in objects], np.int64),
+        stack(box.box for box in boxes if box.difficult or box.iscrowd),
+        covers,
+    )
