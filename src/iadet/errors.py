@@ -14,7 +14,7 @@ class UnreadableImageError(InputError):
 
     def __init__(self, path: object, cause: str) -> None:
         super().__init__(f"{path}: {cause}")
-        self.cause = cause
+        self.path, self.cause = path, cause
 
 
 class NotFoundError(InputError):

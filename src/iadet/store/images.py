@@ -60,6 +60,10 @@ class Images:
         )
         return {image_id for (image_id,) in rows}
 
+    def file_changes(self, after: int) -> dict[int, int]:
+        """Labelled images whose file moved, changed, went or came back since the mark `after`, by their marks."""
+        return dict(self._db.rows("SELECT id, image_id FROM file_changes WHERE id > ? ORDER BY id", after))
+
     def set_state(self, image_id: int, state: State) -> None:
         self._db.rows("UPDATE images SET state = ? WHERE id = ?", state, image_id)
 

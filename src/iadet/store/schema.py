@@ -39,6 +39,18 @@ MIGRATIONS: list[list[str]] = [
             WHERE state IN ('unseen', 'in_progress') AND problem IS NULL AND NOT missing""",
         """CREATE INDEX open_shuffled ON images (shuffle_key)
             WHERE state IN ('unseen', 'in_progress') AND problem IS NULL AND NOT missing""",
+        # The image list's filters and counts.
+        "CREATE INDEX images_by_state ON images (state, sort_key)",
+        "CREATE INDEX flagged_images ON images (sort_key) WHERE flagged",
+        "CREATE INDEX changed_images ON images (sort_key) WHERE changed",
+        "CREATE INDEX unusable_images ON images (sort_key) WHERE (problem IS NOT NULL OR missing)",
+        # The worker follows labels through `revisions`, and their files through this.
+        "CREATE TABLE file_changes (id INTEGER PRIMARY KEY AUTOINCREMENT, image_id INTEGER NOT NULL UNIQUE)",
+        """CREATE TRIGGER note_file_change AFTER UPDATE OF path, modified_ns, width, problem, missing, changed
+            ON images WHEN new.revision > 0 BEGIN
+                DELETE FROM file_changes WHERE image_id = new.id;
+                INSERT INTO file_changes (image_id) VALUES (new.id);
+            END""",
         # An import or a bulk edit: revisions that are undone together.
         """CREATE TABLE batches (
             id INTEGER PRIMARY KEY,

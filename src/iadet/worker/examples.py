@@ -16,7 +16,7 @@ def picture_of(record: ImageRecord, images: Path) -> Picture:
 
 def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids: Mapping[str, int]) -> Example | None:
     """None if the image has nothing to teach. A model's own boxes never teach."""
-    if record.problem or record.missing or record.changed or not record.width or record.state == "skipped":
+    if record.problem or record.missing or record.changed or not record.width:
         return None
     boxes = [box for box in revision.boxes if box.origin != "model" and box.label in class_ids]
     objects = [box for box in boxes if not (box.difficult or box.iscrowd)]

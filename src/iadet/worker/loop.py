@@ -1,6 +1,7 @@
 """The worker as a `step` function. A process runs it for the editor; the simulator runs it on its own clock."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from iadet.errors import UnreadableImageError
@@ -11,8 +12,8 @@ from iadet.store import Store
 from iadet.worker.examples import example_of, picture_of
 from iadet.worker.mailbox import Mailbox
 
-URGENT = 2
-"""How many wanted images are kept up to date with the model: the one on screen and the next."""
+MOST_LAG = (8, 0, 8)
+"""How many versions of the model the proposals may lag: for the image on screen, the next, and the one after."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,10 @@ class Worker:
         self._layout, self._mailbox = layout, Mailbox(layout.cache)
         self._store = Store(layout.store, read_only=True)
         self._classes: dict[int, str] = {}
-        self._taught: dict[int, Picture] = {}
-        self._mark = 0
+        self._taught: set[int] = set()
+        self._mark = self._files_mark = 0
         self._predicted: dict[Picture, int] = {}
-        self._last: Work | None = None
-        self._new_labels = False
+        self._new_labels = self._looked = False
 
     @property
     def examples(self) -> int:
@@ -47,19 +47,18 @@ class Worker:
         self.follow_labels()
         wanted = self._wanted()
         unseen = [picture for picture in wanted if picture not in self._predicted]
-        stale = [picture for picture in wanted if self._predicted.get(picture) != self.learner.version]
-        # The next image before the one on screen, whose proposals the annotator already has.
-        urgent = [picture for picture in stale if picture in wanted[1:URGENT]]
-        just_learned = self._last is not None and self._last.kind == "learn"
-        if unseen and unseen[0] in wanted[:URGENT] and (just_learned or not self._new_labels):
-            work = self._predict(unseen[:1])
-        elif just_learned:
-            work = self._predict(urgent) or self._predict(unseen) or self._learn() or self._predict(stale)
-        else:
-            # Training gets every other turn, or a quick annotator would leave it none.
-            work = self._predict([p for p in urgent if p not in unseen]) or self._learn() or self._predict(stale)
-        self._last = work
-        return work
+        lags = {picture: self.learner.version - self._predicted[picture] for picture in wanted if picture not in unseen}
+        overdue = [picture for picture, most in zip(wanted, MOST_LAG, strict=False) if lags.get(picture, 0) > most]
+        # Training gets a turn after each new label and each look ahead, or a quick annotator would leave it none.
+        soon = bool(unseen) and unseen[0] in wanted[:2]
+        may_look = not self._new_labels and (soon or not self._looked)
+        return (
+            self._predict(overdue)
+            or self._predict(unseen if may_look else [])
+            or self._learn()
+            or self._predict(unseen)
+            or self._predict([picture for picture, lag in lags.items() if lag])
+        )
 
     def follow_labels(self) -> None:
         """Tell the learner of the classes and annotations that changed."""
@@ -69,15 +68,16 @@ class Worker:
         if classes != self._classes:
             self._classes = classes
             self.learner.set_classes(classes)
-        if mark != self._mark:
-            for revision in self._store.revisions.newest(self._mark, mark):
-                record = self._store.images.get(revision.image_id)
-                example = example_of(record, revision, self._layout.images, class_ids)
-                self.learner.teach(record.id, example)
-                self._taught.pop(record.id, None)
-                if example:
-                    self._taught[record.id] = example.picture
-            self._mark, self._new_labels = mark, True
+        files = self._store.images.file_changes(self._files_mark)
+        records = map(self._store.images.get, files.values())
+        refiled = (self._store.revisions.get(record.id, record.revision) for record in records)
+        for revision in chain(self._store.revisions.newest(self._mark, mark), refiled):
+            record = self._store.images.get(revision.image_id)
+            example = example_of(record, revision, self._layout.images, class_ids)
+            self.learner.teach(record.id, example)
+            (self._taught.add if example else self._taught.discard)(record.id)
+            self._new_labels = True
+        self._mark, self._files_mark = mark, max(files, default=self._files_mark)
 
     def publish(self, learner_name: str) -> None:
         """Write the weights so that a crash leaves the old ones or the new."""
@@ -97,6 +97,7 @@ class Worker:
             return None
         picture = pictures[0]
         work = Work("refresh" if picture in self._predicted else "look")
+        self._looked |= work.kind == "look"
         try:
             prediction = self.learner.predict(picture)
         except UnreadableImageError:
@@ -106,6 +107,6 @@ class Worker:
         return work
 
     def _learn(self) -> Work | None:
-        self._new_labels = False
+        self._new_labels = self._looked = False
         images = self.learner.learn()
         return Work("learn", images) if images else None

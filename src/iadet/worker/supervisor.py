@@ -18,7 +18,11 @@ from iadet.worker.mailbox import Mailbox
 from iadet.worker.process import GRACE_SECONDS
 
 LONGEST_RETRY_SECONDS = 300
-QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTORCH_ENABLE_MPS_FALLBACK": "1"}
+ENVIRONMENT = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "PYTORCH_ENABLE_MPS_FALLBACK": "1",
+    "OPENBLAS_NUM_THREADS": "1",  # NumPy's spinning threads would take the cores from torch's
+}
 
 
 @contextmanager
@@ -60,7 +64,7 @@ def _run_once(layout: Layout, settings: LearnerSettings, stopping: threading.Eve
     command = [sys.executable, "-P", "-m", "iadet.worker.process", str(layout.images), str(layout.root)]
     command.append(msgspec.json.encode(settings).decode())
     with layout.worker_log.open("ab") as log:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=QUIET | os.environ)
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=ENVIRONMENT | os.environ)
     while process.poll() is None and not stopping.wait(0.2):
         pass
     try:

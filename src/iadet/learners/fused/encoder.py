@@ -1,0 +1,96 @@
+"""A view as a grid of frozen features: DINOv2 for what is there, early ResNet layers for where its edges are."""
+
+import functools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+from iadet.images.decode import load
+from iadet.learners.fused.frozen import Outputs, as_input, choose_precision, freeze, loading, running
+from iadet.learners.fused.options import Options
+from iadet.learners.fused.views import View
+from iadet.learners.hub import fetch
+from iadet.learners.protocol import Workplace
+
+Grid = NDArray[np.float16]
+"""(rows, columns, channels): a patch's own features, then those of its 2 x 2 cells."""
+
+EDGE_STRIDE = 8
+LARGEST_TILE_PATCHES = 1700
+TILE_SIDE, TILE_MARGIN = 28, 2
+
+
+@functools.cache
+def _networks(encoder: Path, edges: Path, device: torch.device) -> tuple[Any, Any]:
+    import timm
+    from transformers import AutoModel
+
+    with loading(encoder):
+        semantic = AutoModel.from_pretrained(encoder)
+    with loading(edges):
+        early = timm.create_model(f"local-dir:{edges}", pretrained=True, features_only=True, out_indices=(2,))
+    return freeze(semantic, device), freeze(early, device)
+
+
+class Encoder:
+    def __init__(self, options: Options, workplace: Workplace, device: torch.device) -> None:
+        folders = fetch(options.encoder, workplace), fetch(options.edges, workplace)
+        self._semantic, self._edges = _networks(*folders, device)
+        self._device, self._precision = device, choose_precision(options.precision, device)
+        self._outputs = Outputs(workplace.cache, f"{options.encoder} {options.edges}")
+        config = self._semantic.config
+        self._layers = (config.num_hidden_layers * 2 // 3, config.num_hidden_layers)
+        self.patch_channels: int = len(self._layers) * config.hidden_size
+        self.cell_channels: int = self._edges.feature_info.channels()[0]
+
+    def has(self, view: View) -> bool:
+        return self._outputs.has(view.key)
+
+    def grid(self, view: View) -> Grid:
+        return self._outputs.get(view.key, lambda: self._encode(view))
+
+    def _encode(self, view: View) -> Grid:
+        image = load(view.picture.path, (2 * EDGE_STRIDE * view.columns, 2 * EDGE_STRIDE * view.rows))
+        if view.mirrored:
+            image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        grid = np.empty((view.rows, view.columns, self.patch_channels + 4 * self.cell_channels), np.float16)
+        # Attention costs the square of the patches, so a large view goes in overlapping tiles.
+        side = TILE_SIDE if view.patches > LARGEST_TILE_PATCHES else LARGEST_TILE_PATCHES
+        for rows, top, bottom in _spans(view.rows, side):
+            for columns, left, right in _spans(view.columns, side):
+                x, y = image.width / view.columns, image.height / view.rows
+                area = (left * x, top * y, min(right * x, image.width), min(bottom * y, image.height))
+                tile = self._encode_area(image, area, right - left, bottom - top)
+                inner = tile[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+                grid[rows, columns] = inner.half().cpu().numpy()
+        return grid
+
+    def _encode_area(
+        self, image: Image.Image, area: tuple[float, float, float, float], columns: int, rows: int
+    ) -> Tensor:
+        def pixels(per_patch: int) -> Tensor:
+            resized = image.resize((columns * per_patch, rows * per_patch), Image.Resampling.BICUBIC, area)
+            return as_input(resized, self._device)
+
+        with running(self._device, self._precision):
+            layers = self._semantic(pixels(self._semantic.config.patch_size), output_hidden_states=True).hidden_states
+            # The class token, and any registers, come before the patches.
+            patches = [self._semantic.layernorm(layers[index][0, -rows * columns :]) for index in self._layers]
+            cells = self._edges(pixels(2 * EDGE_STRIDE))[0][0].unflatten(2, (columns, 2)).unflatten(1, (rows, 2))
+        by_patch = cells.permute(1, 3, 2, 4, 0).reshape(rows * columns, -1)
+        return torch.cat([*patches, by_patch], 1).view(rows, columns, -1)
+
+
+def _spans(length: int, most: int) -> Iterator[tuple[slice, int, int]]:
+    """Equal parts of `length`, each with its start and end once a margin is added."""
+    count = math.ceil(length / most)
+    for index in range(count):
+        start, stop = length * index // count, length * (index + 1) // count
+        yield slice(start, stop), max(start - TILE_MARGIN, 0), min(stop + TILE_MARGIN, length)

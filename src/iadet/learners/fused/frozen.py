@@ -1,0 +1,93 @@
+"""What the pretrained networks share: loading, input, precision, and outputs kept on disk."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_weights
+
+from iadet.errors import ModelError
+from iadet.files import replacing
+
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def choose_precision(name: str, device: torch.device) -> torch.dtype:
+    """bfloat16 only where the hardware has it: emulated, it is slower than float32."""
+    if name != "auto":
+        return torch.bfloat16 if name == "bfloat16" else torch.float32
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # each library has its own for a foreign or damaged folder
+        raise ModelError(f"{folder}: cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+
+
+@torch.no_grad()
+def freeze(network: nn.Module, device: torch.device) -> Any:
+    """`network` made quick to run: each batch norm is folded into the convolution before it."""
+    for parent in list(network.modules()):
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and type(norm).__name__.endswith("BatchNorm2d"):
+                state = norm.state_dict()
+                statistics = state["running_mean"], state["running_var"], getattr(norm, "eps", 1e-5)
+                conv.weight, conv.bias = fuse_conv_bn_weights(
+                    conv.weight, conv.bias, *statistics, state["weight"], state["bias"]
+                )
+                setattr(parent, name, nn.Identity())
+    return network.eval().requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@contextmanager
+def running(device: torch.device, precision: torch.dtype) -> Iterator[None]:
+    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
+        yield
+
+
+def as_input(image: Image.Image, device: torch.device) -> Tensor:
+    """(1, 3, height, width), normalised as for ImageNet."""
+    pixels = torch.from_numpy(np.array(image)).to(device)[None] / 255
+    return ((pixels - pixels.new_tensor(MEAN)) / pixels.new_tensor(STD)).permute(0, 3, 1, 2)
+
+
+class Outputs:
+    """One network's arrays, computed once and then memory-mapped."""
+
+    def __init__(self, cache: Path, network: str) -> None:
+        self._folder = cache / f"features-{hashlib.sha256(network.encode()).hexdigest()[:8]}"
+
+    def has(self, name: str) -> bool:
+        return (self._folder / f"{name}.npy").exists()
+
+    def get(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        path = self._folder / f"{name}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            os.utime(path)  # the cache drops what has gone unused longest
+            stored: NDArray[Any] = np.load(path, mmap_mode="r")
+            return stored
+        computed = compute()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with replacing(path, durable=False) as partial, partial.open("wb") as file:
+            np.save(file, computed)
+        return computed
