@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from torch import nn
 from transformers import MODEL_FOR_OBJECT_DETECTION_MAPPING, AutoConfig
 from transformers.utils import logging
 
@@ -18,12 +19,15 @@ USUAL_SIDE = 800
 def read_network(name: str, folder: Path, options: Options) -> Any:
     """The network with its own weights, those of the options' file, or for another start none."""
     logging.disable_progress_bar()
+    logging.set_verbosity_error()  # its report lists harmless spare tensors; missing ones are refused below
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if type(config) not in MODEL_FOR_OBJECT_DETECTION_MAPPING:
             raise ModelError(f"{name}: a {config.model_type} model, which is not an object detector")
         architecture: Any = MODEL_FOR_OBJECT_DETECTION_MAPPING[type(config)]
-        if options.start in ("imagenet", "random"):
+        if options.start == "random":
+            return _with_trainable_norms(architecture(config).float())
+        if options.start == "imagenet":
             return architecture(config).float()
         tensors = read_tensors(options.file) if options.file else None
         network, report = architecture.from_pretrained(
@@ -50,3 +54,13 @@ def read_input_format(folder: Path) -> tuple[int, list[float], list[float]]:
     if not settings.get("do_normalize", True):
         return side, [0.0], [1.0]
     return side, settings.get("image_mean", IMAGENET_MEAN), settings.get("image_std", IMAGENET_STD)
+
+
+def _with_trainable_norms(network: nn.Module) -> nn.Module:
+    """Frozen batch norms suit pretrained weights. In a new ResNet they hold each block's scale at zero for ever."""
+    for name, layer in list(network.named_modules()):
+        if type(layer).__name__.endswith("FrozenBatchNorm2d"):
+            norm = nn.BatchNorm2d(len(layer.get_buffer("weight")))
+            norm.load_state_dict(layer.state_dict(), strict=False)
+            network.set_submodule(name, norm)
+    return network
