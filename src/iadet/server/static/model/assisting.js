@@ -1,0 +1,124 @@
+/** The model's help inside an image: one click for one box, weak candidates, and finding the rest. */
+
+/** @import {Item, Point, WireBox} from "../types.js" */
+
+import { api } from "../api.js";
+import { classOf, meetClassesOf, nameOf, toItems } from "./classes.js";
+import { edit, showOffered } from "./editing.js";
+import { apartFrom, clamp, contains } from "./geometry.js";
+import { accepted, withBoxes } from "./sheet.js";
+import { editable, notify, state } from "./state.js";
+
+/** A wrong box costs one click and a missing one two, so a box is worth showing from this chance up. */
+const WORTH_SHOWING = 1 / 3;
+const POINTER_AT_REST_MS = 700;
+/** A removed box that overlaps a kept one this much was a bad try at a real object. */
+const RETRIED_IOU = 0.3;
+
+/** @param {Promise<{boxes: WireBox[]}>} answer */
+async function itemsOf(answer) {
+  const { boxes } = await answer;
+  await meetClassesOf(boxes);
+  return toItems(boxes);
+}
+
+/** Why the model gave nothing, or else `otherwise`. @param {string} otherwise */
+function explainSilence(otherwise) {
+  const phase = state.status?.model.phase;
+  if (phase === "off" || phase === "failed") notify("This needs the model, which is not running.");
+  else notify(state.doc?.view.predicted ? otherwise : "The model has not seen this image yet. Try again in a moment.");
+}
+
+/** @param {Point} point @param {number} classId */
+export async function boxAt(point, classId) {
+  const doc = editable();
+  if (!doc) return;
+  const answers = await itemsOf(api.suggest(doc.id, nameOf(classId), point));
+  if (editable() !== doc) return;
+  const items = apartFrom(answers, doc.sheet.boxes, 0.7);
+  if (!items.length)
+    return answers.length
+      ? notify("That object has a box already.")
+      : explainSilence("The model finds no object there.");
+  state.alternatives = { key: items[0].key, items, index: 0 };
+  edit((sheet) => withBoxes(sheet, [accepted(items[0])]), { run: `click ${items[0].key}` });
+}
+
+/** The other answers, while the one-click box is still as the model gave it. */
+export function openAlternatives() {
+  const { alternatives, doc } = state;
+  const last = doc?.sheet.boxes.at(-1);
+  return alternatives && alternatives.items.length > 1 && last?.key === alternatives.key && last.origin === "accepted"
+    ? alternatives
+    : null;
+}
+
+/** @param {number} step */
+export function stepAlternative(step) {
+  const alternatives = openAlternatives();
+  if (!alternatives) return;
+  const { key, items } = alternatives;
+  alternatives.index = (alternatives.index + step + items.length) % items.length;
+  edit((sheet) => withBoxes(sheet, [{ ...accepted(items[alternatives.index]), key }]), { run: `click ${key}` });
+}
+
+/** The best weak candidate around a point. @param {Point} point */
+export function candidateAt(point) {
+  const doc = editable();
+  if (!doc || state.boxesHidden) return null;
+  const { boxes, proposals, removed } = doc.sheet;
+  const around = doc.candidates.filter((item) => contains(item.box, point));
+  return (
+    apartFrom(around, [...boxes, ...proposals, ...removed])
+      .sort((a, b) => (b.score ?? 0) - (a.score ?? 0))
+      .at(0) ?? null
+  );
+}
+
+/** @param {Item} candidate */
+export const addCandidate = (candidate) => edit((sheet) => withBoxes(sheet, [accepted(candidate)]));
+
+/** Propose what looks like the boxes of the current class, or if it has none here, of the class boxed last. */
+export async function findRest() {
+  const doc = editable();
+  if (!doc) return;
+  const { boxes, removed } = doc.sheet;
+  const model = boxes.find((item) => classOf(item.classId).id === state.classId) ?? boxes.at(-1);
+  if (!model) return notify("Box one or two objects first. The rest are found by their likeness to those.");
+  const classId = classOf(model.classId).id;
+  /** @param {Item[]} items */
+  const ofClass = (items) => items.filter((item) => classOf(item.classId).id === classId).map((item) => item.box);
+  const items = await itemsOf(
+    api.similar(doc.id, nameOf(classId), ofClass(boxes), ofClass(apartFrom(removed, boxes, RETRIED_IOU))),
+  );
+  if (editable() !== doc) return;
+  if (!items.length) return explainSilence("The model finds nothing like these.");
+  const found = { classId, items, least: state.found?.least ?? WORTH_SHOWING };
+  state.found = found;
+  state.boxesHidden = false;
+  setLeast(found.least);
+}
+
+/** Propose those of the found objects that score `least` or more. @param {number} least */
+export function setLeast(least) {
+  const { found } = state;
+  if (!found) return;
+  found.least = clamp(least, 0.02, 0.98);
+  const search = `find ${found.items[0].key}`;
+  edit(
+    (sheet) => {
+      const others = sheet.proposals.filter((item) => classOf(item.classId).id !== found.classId);
+      const likely = found.items.filter((item) => (item.score ?? 0) >= found.least);
+      return { ...sheet, proposals: [...others, ...apartFrom(likely, [...sheet.boxes, ...sheet.removed, ...others])] };
+    },
+    { run: search },
+  );
+}
+
+/** Late proposals come by themselves only to a stage that has none, and never under a working pointer. */
+export function admitLateProposals() {
+  const doc = editable();
+  if (!doc?.offered.length || doc.sheet.proposals.length || doc.sheet.decided.length || state.found) return;
+  if (!state.gesture && !state.selection.size && performance.now() - state.pressedAt > POINTER_AT_REST_MS)
+    showOffered(true);
+}

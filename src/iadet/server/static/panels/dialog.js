@@ -1,0 +1,47 @@
+/** The frame that every panel over the editor shares. */
+
+/** @import {Child} from "../dom.js" */
+
+import { element, html, iconButton } from "../dom.js";
+
+/** @param {string} title @param {string} look @param {Child[]} content */
+export function openDialog(title, look, ...content) {
+  const body = html("div", { class: "body" }, ...content);
+  const heading = html(
+    "div",
+    { class: "heading" },
+    html("h2", {}, title),
+    iconButton("close", "Close", () => close()),
+  );
+  const dialog = html(
+    "dialog",
+    { class: look, "aria-label": title, tabindex: -1 },
+    heading,
+    body,
+    html("div", { class: "toasts", role: "status" }),
+  );
+  const { promise: closed, resolve } = /** @type {PromiseWithResolvers<void>} */ (Promise.withResolvers());
+
+  // Done here and now, because the "close" event comes late enough to swallow the next key.
+  function close() {
+    dialog.close();
+    dialog.remove();
+    if (document.activeElement === document.body) element("stage", HTMLElement).focus();
+    resolve();
+  }
+
+  dialog.addEventListener("cancel", close);
+  dialog.addEventListener("close", close);
+  dialog.addEventListener("pointerdown", (event) => event.target === dialog && close());
+  document.body.append(dialog);
+  dialog.showModal();
+  if (!body.querySelector("[autofocus]")) dialog.focus();
+  return { dialog, body, close, closed };
+}
+
+/** @param {string} look @param {() => unknown} submit @param {Child[]} content */
+export function form(look, submit, ...content) {
+  const made = html("form", { class: look, submit }, ...content);
+  made.addEventListener("submit", (event) => event.preventDefault());
+  return made;
+}

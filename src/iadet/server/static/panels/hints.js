@@ -1,0 +1,80 @@
+/** The line under the picture that says what can be done next, so that nobody needs a manual. */
+
+/** @import {Child} from "../dom.js" */
+
+import { element, html, nextFrame, refill, write } from "../dom.js";
+import { keyCap } from "../keys.js";
+import { openAlternatives, setLeast } from "../model/assisting.js";
+import { nameOf } from "../model/classes.js";
+import { on, selectedItems, state } from "../model/state.js";
+import { isProposal } from "../stage/painting.js";
+import { number, plural } from "../words.js";
+import { commandButton } from "./buttons.js";
+
+/** @typedef {string | {key: string} | {command: string, text: string}} Part */
+
+const slider = element("least", HTMLInputElement);
+
+/** @param {import("../types.js").Doc} doc @returns {Part[]} */
+function advice({ sheet, offered }) {
+  const { gesture, found, tool, classId } = state;
+  const selected = selectedItems();
+  const alternatives = openAlternatives();
+  const more = offered.length && !found ? [{ command: "offered", text: `Show ${number(offered.length)} more` }] : [];
+  if (gesture?.kind === "draw") return ["Click the opposite corner.", { key: "Escape" }, "cancels."];
+  if (state.boxesHidden) return ["The boxes are hidden.", { command: "hide", text: "Show them" }];
+  if (selected.length) {
+    const proposed = selected.filter(isProposal).length;
+    return [
+      `${plural(selected.length, proposed === selected.length ? "proposal" : "box")} selected`,
+      ...(proposed ? [{ command: "accept", text: "Accept" }] : []),
+      { command: "remove", text: proposed === selected.length ? "Reject" : "Remove" },
+      { command: "typeClass", text: "Change class" },
+    ];
+  }
+  if (alternatives) {
+    return [
+      `Box ${alternatives.index + 1} of ${alternatives.items.length} for that click.`,
+      { command: "alternative", text: "Try another" },
+    ];
+  }
+  if (found) return [{ command: "findRest", text: "Search again" }, { key: "Mod" }, "+ drag selects an area."];
+  if (state.ghost) return ["The model is unsure of this one.", { key: "Enter" }, "adds it."];
+  if (tool === "select")
+    return ["Click a box, or drag over an area.", { key: "Shift" }, "+ click adds to the selection."];
+  if (tool === "click") return ["Click an object to get its box.", ...more];
+  if (more.length) return ["The model has new proposals.", ...more];
+  if (state.hovered) return ["Drag a handle to resize. Double-click selects. Right-click removes."];
+  if (sheet.proposals.length) return ["Green boxes are proposals. Right-click a wrong one; draw any that is missing."];
+  if (!classId) return ["Name a class to begin.", { command: "typeClass", text: "Add a class" }];
+  if (sheet.boxes.length)
+    return [
+      sheet.state === "done" ? "This image is done. Changes save by themselves." : "When every object has a box, press",
+      ...(sheet.state === "done" ? [] : [{ key: "Space" }]),
+    ];
+  return [`Click two opposite corners of each ${nameOf(classId)}.`];
+}
+
+/** @param {Part} part @returns {Child} */
+function render(part) {
+  if (typeof part === "string") return html("span", {}, part);
+  return "key" in part ? keyCap(part.key) : commandButton(part.command, part.text);
+}
+
+function update() {
+  const { doc, picture, found } = state;
+  const parts = doc && picture ? advice(doc) : [];
+  refill(element("hint", HTMLElement), parts, () => parts.map(render));
+  element("finder", HTMLElement).hidden = !found;
+  if (found) slider.valueAsNumber = 1 - found.least;
+  const proposals = doc?.sheet.proposals.length;
+  write(
+    element("confirm-text", HTMLElement),
+    !picture ? "Next" : proposals ? `Accept ${number(proposals)} and next` : "Done, next",
+  );
+}
+
+export function startHints() {
+  on(["sheet", "classes", "pointer"], nextFrame(update));
+  slider.addEventListener("input", () => setLeast(1 - slider.valueAsNumber));
+}
