@@ -4,8 +4,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from iadet.errors import InputError
 from iadet.project.folder import ImageFolder
-from iadet.project.opening import locate, open_store
+from iadet.project.opening import discard, is_unused, locate, open_store
 from iadet.project.queue import Queue
 from iadet.records import LabelClass, Proposal
 from iadet.worker.mailbox import Mailbox
@@ -20,6 +21,7 @@ class ProjectBase:
         `seed` fixes a new project's random order and split.
         """
         self.layout = locate(Path(images), None if project is None else Path(project))
+        self._is_new = not self.layout.store.exists()
         self.store = open_store(self.layout, create=create, seed=seed)
         self.folder = ImageFolder(self.layout.images, self.store)
         self.mailbox = Mailbox(self.layout.cache)
@@ -29,8 +31,12 @@ class ProjectBase:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """A project that was created only to refuse its first input is taken away again."""
+        refused = self._is_new and isinstance(error, InputError) and is_unused(self.store)
         self.close()
+        if refused:
+            discard(self.layout)
 
     def close(self) -> None:
         self.store.db.close()

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from iadet.boxes import clamp
 from iadet.errors import InputError
 from iadet.limits import MAX_BOXES_PER_IMAGE
-from iadet.records import Box, ImageRecord, Proposal
+from iadet.records import Box, ImageRecord, Origin, Proposal
 from iadet.store.classes import clean_name
 
 Boxed = TypeVar("Boxed", Box, Proposal)
+ORIGINS = {None, *get_args(Origin)}
 
 
 def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
@@ -23,6 +24,8 @@ def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
     for box in boxes:
         if len(box.box) != 4 or not all(map(math.isfinite, box.box)):
             raise InputError(f"{image.path}: the box {list(box.box)} is not four finite numbers")
+        if isinstance(box, Box) and not _is_storable(box):
+            raise InputError(f"{image.path}: the box {list(box.box)} has an origin, an id or a flag of the wrong kind")
         x1, y1, x2, y2 = map(float, box.box)
         if x1 >= x2 or y1 >= y2:
             raise InputError(f"{image.path}: the box {list(box.box)} has no area; give x1, y1, x2, y2")
@@ -30,3 +33,8 @@ def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
             raise InputError(f"{image.path}: the box {list(box.box)} is outside its {image.width} x {image.height}")
         result.append(replace(box, label=names[box.label], box=inside))
     return result
+
+
+def _is_storable(box: Box) -> bool:
+    plain_id = box.id is None or type(box.id) is int or (isinstance(box.id, str) and box.id.isprintable())
+    return plain_id and box.origin in ORIGINS and type(box.difficult) is type(box.iscrowd) is bool

@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from iadet.errors import InputError, StorageError
@@ -44,6 +45,18 @@ def open_store(layout: Layout, *, create: bool, seed: int) -> Store:
         store.db.close()
         raise
     return store
+
+
+def is_unused(store: Store) -> bool:
+    return not (store.revisions.last_change() or store.classes.ids() or store.settings.get("last_port"))
+
+
+def discard(layout: Layout) -> None:
+    """Remove what opening made, and the folder if it holds nothing else."""
+    for path in (layout.store, layout.store.with_name(f"{STORE_FILE}-journal"), layout.server_lock):
+        path.unlink(missing_ok=True)
+    with suppress(OSError):
+        layout.root.rmdir()
 
 
 def require_writable(root: Path) -> None:

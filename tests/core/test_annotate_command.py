@@ -1,0 +1,99 @@
+import os
+import shutil
+import socket
+import stat
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import httpx
+import pytest
+from serving import Server, eventually, iadet
+
+
+def manual(photos, *words):
+    return Server("annotate", photos, "--learner", "none", *words)
+
+
+def refusal(*words):
+    done = iadet("annotate", *words, "--no-browser", "--learner", "none")
+    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1, done.stderr
+    return done.stderr
+
+
+def test_a_missing_or_empty_folder_is_named_and_left_alone(tmp_path):
+    assert f"{tmp_path / 'gone'}: no such folder" in refusal(tmp_path / "gone")
+    assert f"{tmp_path}: holds no images" in refusal(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_project_folder_that_cannot_be_written_is_named(photos, tmp_path):
+    locked = tmp_path / "locked"
+    if os.geteuid() == 0:
+        locked.touch()  # root may write anywhere, except under a file
+    else:
+        locked.mkdir(0o555)
+    assert "cannot write the project here" in refusal(photos, "--project", locked / "project")
+
+
+def test_a_folder_inside_a_project_names_that_project(project, photos):
+    (photos / "inner").mkdir()
+    shutil.copy(photos / "0.png", photos / "inner")
+    assert f"part of the project in {photos}" in refusal(photos / "inner")
+
+
+def test_a_port_in_use_is_named_and_leaves_no_project(photos):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port} is in use" in refusal(photos, "--port", port)
+    assert not (photos / ".iadet").exists()
+
+
+def test_a_second_server_is_refused(photos):
+    with manual(photos) as server:
+        assert f"already open in another `iadet annotate`, on port {server.port}" in refusal(photos)
+        assert server.next()
+
+
+def test_a_restart_keeps_the_address_and_finds_new_images(photos):
+    with manual(photos, "--order", "file") as first:
+        first.save(first.next(), [("cat", [1, 2, 30, 40])])
+        assert first.stop() == 0
+        assert "Traceback" not in first.output
+    (photos / "0 more").mkdir()
+    (photos / "0 more" / "new.png").write_bytes((photos / "5.png").read_bytes() + b"other")
+    with manual(photos, "--order", "file") as second:
+        assert second.address == first.address
+        paths = []
+        while image := second.next():
+            paths.append(second.save(image, [])["path"])
+    assert sorted(paths) == sorted(["0 more/new.png", *(f"{index}.png" for index in range(1, 12))])
+    assert stat.S_IMODE((photos / ".iadet" / "token").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("seconds", [0.05, 0.2])
+def test_acknowledged_saves_survive_a_kill(photos, seconds):
+    with manual(photos) as server:
+        image = server.save(server.next(), [("cat", [0, 0, 1, 9])])
+        threading.Timer(seconds, server.process.kill).start()
+        with suppress(httpx.TransportError):
+            while True:
+                image = server.save(image, [("cat", [0, 0, 1 + image["revision"] / 100, 9])])
+    with manual(photos) as server:
+        kept = server.image(image["id"])
+    assert kept["revision"] - image["revision"] in (0, 1)
+    assert kept["boxes"][0]["box"] == [0, 0, 1 + (kept["revision"] - 1) / 100, 9]
+
+
+def test_the_demo_serves_pictures_and_classes_of_its_own():
+    with Server("demo", "--learner", "none") as server:
+        image = eventually(server.next)
+        assert server.http.get(f"/images/{image['id']}/picture").headers["content-type"].startswith("image/")
+        assert len(server.http.get("/status").json()["classes"]) == 2
+
+
+def test_the_command_and_the_server_load_no_torch():
+    code = "import sys, iadet.cli; light = 'numpy' not in sys.modules; import iadet.server.app, iadet.evaluation;"
+    code += "sys.exit(not light or 'torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

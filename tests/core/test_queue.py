@@ -1,0 +1,69 @@
+import pytest
+
+from iadet import Project
+from iadet.errors import InputError
+from iadet.project import queue
+
+
+def served(project):
+    paths = []
+    while view := project.next_image():
+        paths.append(view.path)
+        project.save(view.id, [])
+    return paths
+
+
+def test_file_order_counts_as_people_do(project):
+    project.queue.set_order("file")
+    assert served(project) == [f"{index}.png" for index in range(12)]
+
+
+def test_random_order_is_fixed_by_the_seed(photos, tmp_path):
+    orders = []
+    for name, seed in (("a", 0), ("b", 0), ("c", 1)):
+        with Project(photos, tmp_path / name, seed=seed) as project:
+            project.folder.scan()
+            orders.append(served(project))
+    assert orders[0] == orders[1] != orders[2]
+    assert sorted(orders[0]) == sorted(orders[2]) == sorted(path.name for path in photos.glob("*.png"))
+
+
+def test_an_image_is_served_until_it_is_done_or_skipped(project):
+    first = project.next_image()
+    project.save(first.id, [], done=False)
+    assert project.next_image().id == first.id
+    project.skip(first.id)
+    assert project.next_image().id == first.upcoming[0]
+    assert first.path not in served(project)
+
+
+def test_annotators_get_different_images_until_none_is_left(project):
+    views = [project.next_image(f"annotator {index}") for index in range(13)]
+    assert len({view.id for view in views[:12]}) == 12
+    assert views[12] is None
+
+
+def test_an_expired_lease_frees_its_image(project, monkeypatch):
+    monkeypatch.setattr(queue, "LEASE_SECONDS", 1e-6)
+    assert project.next_image("gone").id == project.next_image("here").id
+
+
+def test_an_unreadable_image_is_passed_over_and_listed_with_its_cause(project, photos):
+    (photos / "broken.jpg").write_bytes(b"no picture")
+    project.folder.scan()
+    assert len(served(project)) == 12
+    assert project.image("broken.jpg").problem
+    with pytest.raises(InputError, match="cannot be labelled"):
+        project.save("broken.jpg", [])
+
+
+def test_an_image_opened_out_of_turn_is_predicted_first(project):
+    view = project.next_image()
+    other = next(i for i in range(1, 13) if i not in [view.id, *view.upcoming])
+    project.image(other)
+    assert project.mailbox.wanted() == [other, view.id, *view.upcoming]
+
+
+def test_an_unknown_order_lists_the_known(project):
+    with pytest.raises(InputError, match="random, file"):
+        project.queue.set_order("best")
