@@ -80,7 +80,7 @@ def content_digest(path: Path) -> str:
 def opened(path: Path | str) -> Iterator["Source"]:
     """Whatever goes wrong in the block becomes an UnreadableImageError."""
     try:
-        with open(path, "rb", buffering=4096) as file:  # noqa: PTH123 - a Path costs as much as the header
+        with io.BufferedReader(io.FileIO(path), 4096) as file:
             yield Source(file)
     except Exception as error:  # decoders answer damaged input with errors of every kind
         raise UnreadableImageError(path, _cause(error)) from error

@@ -20,7 +20,7 @@ FRAMES_THAT_BROWSERS_READ = (0xC0, 0xC1, PROGRESSIVE)
 METADATA = frozenset(range(0xE1, 0xEE)) | {0xEF, 0xFE}
 TAIL_BYTES = 256
 MOST_SEGMENTS = 100_000
-SHARE_THAT_MAY_LACK, BYTES_THAT_MAY_LACK = 0.05, 256
+ROWS_THAT_MAY_LACK, DETAIL_THAT_MAY_LACK, BYTES_THAT_MAY_LACK = 0.05, 0.25, 256
 
 
 def describe(file: IO[bytes]) -> Stored:
@@ -65,8 +65,11 @@ def mended(data: bytes) -> bytes:
     segments = list(_segments(io.BytesIO(data)))
     frame, frame_start, _ = next(segment for segment in segments if segment[0] in FRAMES)
     scans = data[segments[-1][1] :]
-    lacking = _unrefined_share(scans, data[frame_start + 9]) if frame == PROGRESSIVE else _blank_share(data + END)
-    if lacking > SHARE_THAT_MAY_LACK and len(scans) * lacking > BYTES_THAT_MAY_LACK * (1 - lacking):
+    if frame == PROGRESSIVE:
+        lacking, allowed = _unrefined_share(scans, channels=data[frame_start + 9]), DETAIL_THAT_MAY_LACK
+    else:
+        lacking, allowed = _blank_share(data + END), ROWS_THAT_MAY_LACK
+    if lacking > allowed and len(scans) * lacking > BYTES_THAT_MAY_LACK * (1 - lacking):
         raise UnusableError(CUT_SHORT)
     return data + END
 

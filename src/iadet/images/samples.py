@@ -1,7 +1,7 @@
 """Generated pictures of fruit on a cloth, for trying the product with no data of one's own."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ WIDTH, HEIGHT = 640, 480
 CLOTHS = ((150, 176, 204), (214, 203, 182), (158, 186, 178), (190, 184, 204), (120, 140, 168), (200, 206, 210))
 LIGHT = (-0.42, -0.52, 0.74)
 
-Field = NDArray[np.float32]
+Field = NDArray[np.floating[Any]]
 
 
 class _Grid(NamedTuple):

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import numpy as np
 import tifffile
@@ -95,4 +95,4 @@ def _brightness(plane: Plane, page: tifffile.TiffPage) -> Plane:
         plane = np.where(plane == page.nodata, np.float32("nan"), plane)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         plane = -plane if plane.dtype.kind == "f" else ~plane
-    return cast(Plane, plane)
+    return plane

@@ -61,9 +61,9 @@ class Renames:
         """For images that were never hashed. `stayed` are the stamps of the files that are in their places."""
         unhashed = [record for record in self._lost.values() if not labelled_content(record).digest]
         self._pair_if_unique(unhashed, _stamp_and_name)
-        self._pair_if_unique(self._lost.values(), lambda file: (file.bytes, _plain(file.path)))
         shared = set(stayed)
         self._pair_if_unique((r for r in unhashed if as_listed(r)[1:] not in shared), lambda file: file[1:])
+        self._pair_if_unique(self._lost.values(), lambda file: (file.bytes, _plain(file.path)))
 
     def _pair_if_unique(self, records: Iterable[ImageRecord], key: Callable[[Found], Hashable]) -> None:
         lost = Counter(key(as_listed(record)) for record in self._lost.values())

@@ -122,7 +122,7 @@ class Scan:
                 del moves[image_id]
         # Images that take one another's names move together.
         chained = {i for mover, other in holders.items() if mover in moves and other in moves for i in (mover, other)}
-        done = {}
+        done: dict[int, Found] = {}
         for batch in filter(None, [list(chained), *self._pace.batches([i for i in moves if i not in chained])]):
             with self._writing():
                 if self._files.move([(lost[i], moves[i].path) for i in batch]):

@@ -22,7 +22,7 @@ class ScanSummary:
 
     def remarks(self) -> list[str]:
         """One line for each thing that the user should know. None if all is well."""
-        examples = {cause: path for path, cause in reversed(self.causes.items())}
+        examples = {cause: path for path, cause in sorted(self.causes.items(), reverse=True)}
         lines = [
             f"Cannot use {examples[cause]}{f' and {count - 1:,} more' if count > 1 else ''}: {cause}"
             for cause, count in self.unusable.items()
