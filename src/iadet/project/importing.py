@@ -1,7 +1,118 @@
 """Taking labels in from other tools' files."""
 
-from iadet.project.base import ProjectBase
+from collections.abc import Sequence
+from pathlib import Path
+
+from iadet import formats
+from iadet.errors import InputError, NotFoundError
+from iadet.formats.coco import read_numbering
+from iadet.formats.labels import Labels, Numbering, Progress, silent
+from iadet.formats.naming import stem
+from iadet.formats.source import Hints, Source, name_of
+from iadet.project import intake
+from iadet.project.base import AnyPath, ProjectBase
+from iadet.project.collector import collector_paused
+from iadet.project.exporting import EXPORTED_COCO
+from iadet.project.import_writing import LABELS, PROPOSALS, ImportWriter, details_of, undo_import
+from iadet.project.reports import ImportReport
+from iadet.project.undo import Undone
+from iadet.store.batches import Batch, Batches
+
+MIN_SCORE = 0.2
+HASH_SECONDS = 0.25
 
 
 class Importing(ProjectBase):
-    pass
+    def import_labels(
+        self,
+        source: AnyPath,
+        *,
+        format: str | None = None,
+        replace: bool = False,
+        unfinished: bool = False,
+        as_proposals: bool = False,
+        min_score: float = MIN_SCORE,
+        classes: Sequence[str] = (),
+        ids_from: AnyPath | None = None,
+        encoding: str = "utf-8",
+        progress: Progress = silent,
+    ) -> ImportReport:
+        """Take the labels in `source`, a file, a folder or a zip: all of them, or on any fault none.
+
+            print(project.import_labels("labels/instances.json"))
+
+        `replace` also overrides what a person labelled. `unfinished` leaves the images to be confirmed.
+        `as_proposals` takes a model's boxes for review, from `min_score` up.
+        `classes` names the ids of files that hold only numbers; `ids_from` is the COCO file that explains a list
+        of results.
+        """
+        if as_proposals and (replace or unfinished):
+            raise InputError(
+                "proposals change no labels, so --as-proposals goes with neither --replace nor --unfinished"
+            )
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise InputError(f"there is no text encoding {encoding!r}") from None
+        hints = Hints(self.layout.images, encoding, as_proposals, classes, self.classes, progress=progress)
+        hints.numberings = lambda: self._numberings(ids_from, hints)
+        with collector_paused():
+            with Source(Path(source), hints) as files:
+                reader = formats.find(formats.READERS, format) if format else formats.detect(files)
+                progress("Finding images", 0, 0)
+                found = self.folder.scan().usable
+                progress("Finding images", found, found)
+                labels = reader.read(files)
+            if not labels.entries:
+                passed_over = "".join(f"; it has only {what}" for what in list(labels.left_out)[:1])
+                raise InputError(f"{files.path}: holds no {reader.title} labels{passed_over}")
+            report = _report(reader.title, labels, as_proposals)
+            pairs = intake.pair_with_images(labels, self.store, self.folder, report, progress)
+            if not as_proposals and (scored := intake.first_scored(pairs)):
+                raise InputError(f"{scored.file}: its boxes have scores, so they are a model's; give --as-proposals")
+            intake.check_sizes(pairs, labels, self.folder, report)
+            intake.place_shapes(pairs, labels, report)
+            listed = intake.source_classes(labels, pairs, files.path)
+            report.classes = [item.name for item in listed]
+            progress("Saving", 0, 0)
+            writer = ImportWriter(self.store, files.path, listed, report)
+            if as_proposals:
+                writer.write_proposals(pairs, min_score)
+            else:
+                writer.write_labels(pairs, labels.numberings, replace=replace, unfinished=unfinished)
+            del labels, pairs
+        self.folder.hash_labelled(HASH_SECONDS)
+        return report
+
+    def imports(self) -> list[Batch]:
+        """Every import so far, newest first."""
+        return Batches(self.store.db).all(LABELS, PROPOSALS)
+
+    def undo_import(self, batch: int | None = None) -> Undone:
+        """Take back an import, by default the latest that stands. Images changed since are left as they are."""
+        standing = [found.id for found in self.imports() if not found.undone]
+        if not standing or batch not in (None, *standing):
+            raise NotFoundError(f"there is no import {'' if batch is None else f'{batch} '}to undo")
+        with collector_paused():
+            return undo_import(self.store, standing[0] if batch is None else batch)
+
+    def _numberings(self, ids_from: AnyPath | None, hints: Hints) -> list[Numbering]:
+        if ids_from is not None:
+            with Source(Path(ids_from), hints) as file:
+                return [read_numbering(file.path, file.text(file.path))]
+        paths = {str(record.id): record.path for record in self.store.images.all()}
+        names = {str(item.coco_id): item.name for item in self.classes}
+        exported = self.store.settings.get(EXPORTED_COCO)
+        known = [Numbering("this project's COCO export", paths, names)] if exported else []
+        for batch in self.imports():
+            known += [] if batch.undone else details_of(self.store, batch.id).numberings
+        # Ultralytics gives an image the id that its file is named by. Which file of that name is decided later.
+        stems = {stem(name_of(path)) for path in paths.values()}
+        by_name = {name: name for name in (*stems, *paths.values(), *map(name_of, paths.values()))}
+        by_name |= {name.lstrip("0") or "0": name for name in stems if name.isdecimal()}
+        return [*known, Numbering("the images' names and the project's classes", by_name, names)]
+
+
+def _report(title: str, labels: Labels, as_proposals: bool) -> ImportReport:
+    notes = list(dict.fromkeys(labels.notes))
+    return ImportReport(title, as_proposals, converted=labels.converted, left_out=labels.left_out, notes=notes)

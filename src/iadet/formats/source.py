@@ -1,0 +1,145 @@
+"""The label files that a user pointed at: a file, a folder or a zip."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from iadet.errors import InputError
+from iadet.formats.labels import Numbering, Progress, silent, tracked
+from iadet.formats.naming import split_of_folders
+from iadet.formats.parsing import fault
+from iadet.images.scan import EXPORT_MARK, SYSTEM_FOLDERS
+from iadet.limits import MAX_LABEL_FILE_BYTES
+from iadet.records import LabelClass, Split
+
+SUFFIXES = (".json", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".names", ".labels", ".data")
+YOLO_SETTINGS = (".yaml", ".yml", ".names", ".labels", ".data", "/classes.txt")
+
+
+@dataclass
+class Hints:
+    """What a reader may need that the files do not say."""
+
+    images: Path
+    encoding: str = "utf-8"
+    proposals: bool = False
+    """Whether a model's boxes are wanted, of a file that holds people's too."""
+    class_names: Sequence[str] = ()
+    """Given by the user, for files that hold only numbers."""
+    project_classes: Sequence[LabelClass] = ()
+    numberings: Callable[[], list[Numbering]] = field(default=list)
+    """The COCO files whose ids a list of results may use."""
+    progress: Progress = silent
+
+
+class Source:
+    """Files go by absolute path with `/`; those in a zip, as if it were a folder."""
+
+    def __init__(self, path: Path, hints: Hints) -> None:
+        self.hints = hints
+        path = Path(os.path.abspath(path.expanduser()))  # noqa: PTH100 (a link keeps the name that matches its image)
+        self.path = path.as_posix()
+        self._members: dict[str, zipfile.ZipInfo] = {}
+        self._zip: zipfile.ZipFile | None = None
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        if path.is_dir():
+            self.root, self.files = self.path, list(walk(self.path))
+        elif path.suffix.lower() == ".zip":
+            self.root, self.files = self.path, self._open_zip()
+        elif self.path.lower().endswith(YOLO_SETTINGS):
+            self.root = path.parent.as_posix()
+            self.files = [file for file in walk(self.root) if file.lower().endswith((".txt", *YOLO_SETTINGS))]
+        else:
+            self.root, self.files = path.parent.as_posix(), [self.path]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._zip:
+            self._zip.close()
+
+    def ending(self, *suffixes: str) -> list[str]:
+        return [file for file in self.files if file.lower().endswith(suffixes)]
+
+    def each(self, files: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Each file with its text."""
+        for file in tracked(files, "Reading labels", self.hints.progress):
+            yield file, self.text(file)
+
+    def exists(self, file: str) -> bool:
+        return file in self._members if self._zip else Path(file).is_file()
+
+    def text(self, file: str) -> str:
+        data = self._bytes(file)
+        try:
+            return data.decode(self.hints.encoding).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            cause = f"not {self.hints.encoding} text; save it as UTF-8, or name its encoding with --encoding"
+            raise fault(file, data.count(b"\n", 0, error.start) + 1, cause) from None
+
+    def split_of(self, folder: str) -> Split | None:
+        """The split that `folder` is named for, by itself or by a folder that holds it within the source."""
+        above = self.root.split("/")
+        named = above[-2:] if above[-1].lower() in ("labels", "annotations") else above[-1:]
+        return split_of_folders([*named, *folder.removeprefix(self.root).split("/")])
+
+    def _bytes(self, file: str) -> bytes:
+        if member := self._members.get(file):
+            assert self._zip
+            try:
+                return self._zip.read(member)
+            except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+                raise InputError(f"{file}: cannot be unpacked: {error}") from None
+        with open(file, "rb", buffering=0) as opened:  # noqa: PTH123 (a Path costs more than a small file's read)
+            _check_size(file, os.fstat(opened.fileno()).st_size)
+            return opened.readall()
+
+    def _open_zip(self) -> list[str]:
+        try:
+            self._zip = zipfile.ZipFile(self.path)
+        except zipfile.BadZipFile as error:
+            raise InputError(f"{self.path}: {error}") from None
+        for member in self._zip.infolist():
+            parts = [part for part in member.filename.replace("\\", "/").split("/") if part != "."]
+            if member.filename.lower().endswith(SUFFIXES) and not any(map(_hidden, parts)):
+                self._members["/".join([self.path, *parts])] = member
+        _check_size(self.path, sum(member.file_size for member in self._members.values()))
+        return sorted(self._members)
+
+
+def walk(folder: str, *, top: bool = True) -> Iterator[str]:
+    """Label files under `folder`. Links to folders are not followed, and exports kept inside are passed over."""
+    with os.scandir(folder) as found:
+        entries = {entry.name: entry for entry in found}
+    if EXPORT_MARK in entries and not top:
+        return
+    for name in sorted(entries):
+        if _hidden(name):
+            continue
+        if entries[name].is_dir(follow_symlinks=False):
+            yield from walk(f"{folder}/{name}", top=False)
+        elif name.lower().endswith(SUFFIXES) and entries[name].is_file():
+            yield f"{folder}/{name}"
+
+
+def folder_of(file: str) -> str:
+    return file.rpartition("/")[0]
+
+
+def name_of(file: str) -> str:
+    return file.rpartition("/")[2]
+
+
+def _hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in SYSTEM_FOLDERS
+
+
+def _check_size(file: str, size: int) -> None:
+    if size > MAX_LABEL_FILE_BYTES:
+        raise InputError(f"{file}: holds over {MAX_LABEL_FILE_BYTES // 2**30} GiB of labels; import it in parts")

@@ -1,0 +1,91 @@
+"""Which images and boxes an export holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from iadet.formats.labels import LabelledImage, Shape
+from iadet.project.reports import ExportReport, counted
+from iadet.records import ImageRecord, LabelClass, Revision
+from iadet.store import Store
+
+
+@dataclass(frozen=True)
+class Choice:
+    unfinished: bool
+    """Also images that have boxes but are not confirmed."""
+    model_boxes: bool
+    every_image: bool
+    needs_files: bool
+
+
+def gather(store: Store, choice: Choice, report: ExportReport) -> tuple[list[LabelClass], list[LabelledImage]]:
+    """The labels as they were at one moment, though people go on saving."""
+    while True:
+        classes = store.classes.all()
+        names, class_ids = {item.name for item in classes}, {item.id for item in classes}
+        saved = {r.image_id: _Saved.of(r, names, class_ids, choice) for r in store.revisions.newest()}
+        if store.classes.all() == classes:
+            break
+    images = list(_chosen(store, saved, choice, report))
+    report.images, report.boxes = len(images), sum(len(image.shapes) for image in images)
+    report.empty = sum(image.state == "done" and not image.shapes for image in images)
+    return classes, images
+
+
+@dataclass(slots=True)
+class _Saved:
+    shapes: list[Shape]
+    done: bool = False
+    covers_all: bool = True
+    by_model: int = 0
+    """How many of its boxes no person has accepted."""
+
+    @staticmethod
+    def of(revision: Revision, names: set[str], class_ids: set[int], choice: Choice) -> "_Saved":
+        boxes = revision.boxes
+        shapes = [
+            Shape(box.label, box.box, box.difficult, box.iscrowd)
+            for box in boxes
+            if box.label in names and (box.origin != "model" or choice.model_boxes)
+        ]
+        by_model = len([box for box in boxes if box.origin == "model"])
+        return _Saved(shapes, revision.state == "done", class_ids <= revision.covers, by_model)
+
+
+def _chosen(store: Store, saved: dict[int, _Saved], choice: Choice, report: ExportReport) -> Iterator[LabelledImage]:
+    nothing, partly, absent = _Saved([]), 0, 0
+    for record in store.images.all():
+        labels = saved.get(record.id, nothing)
+        unusable = record.missing or record.problem is not None
+        if not choice.model_boxes:
+            report.left_out["boxes of a model that nobody has accepted (see --model-boxes)"] += labels.by_model
+        if choice.every_image:
+            yield _image(record, labels)
+        elif unusable and not (labels.done or labels.shapes):
+            continue
+        elif not _is_wanted(record, labels, choice):
+            report.unfinished += 1
+            report.left_out["among them, images whose pixels changed after they were labelled"] += record.changed
+        elif not record.width or (unusable and choice.needs_files):
+            report.left_out["labelled images whose files are missing or cannot be read"] += 1
+        else:
+            partly += labels.done and not labels.covers_all
+            absent += unusable
+            yield _image(record, labels)
+    if partly:
+        report.notes.append(f"Confirmed for only some of the classes: {counted(partly, 'image')}.")
+    if absent:
+        report.notes.append(f"Exported although their files are missing or cannot be read: {counted(absent, 'image')}.")
+
+
+def _is_wanted(record: ImageRecord, labels: _Saved, choice: Choice) -> bool:
+    """An image with no box is exported only if confirmed, since trainers take it for background."""
+    if labels.done and not record.changed and not labels.by_model:
+        return True
+    return bool(labels.shapes) and (choice.unfinished or (choice.model_boxes and labels.by_model > 0))
+
+
+def _image(record: ImageRecord, labels: _Saved) -> LabelledImage:
+    state = "done" if labels.done else "in_progress" if record.state == "done" else record.state
+    size = record.width, record.height
+    return LabelledImage(record.id, record.path, *size, labels.shapes, record.split, state, record.captured_at)
