@@ -169,7 +169,10 @@ def test_training_after_annotation_stops_at_the_budget(dataset, test_set):
 
 
 def test_two_years_of_a_vocdevkit_are_one_pool_and_its_test_split_is_not_in_it(tmp_path):
-    splits = {"VOC2007": {"trainval": ["01", "02"], "test": ["03"]}, "VOC2012": {"trainval": ["2008_1", "2008_2"]}}
+    splits = {
+        "VOC2007": {"train": ["01"], "val": ["02"], "test": ["03"]},
+        "VOC2012": {"train": ["8_1"], "val": ["8_2"]},
+    }
     for year, lists in splits.items():
         root = tmp_path / "VOCdevkit" / year
         (root / "ImageSets" / "Main").mkdir(parents=True)
@@ -177,6 +180,7 @@ def test_two_years_of_a_vocdevkit_are_one_pool_and_its_test_split_is_not_in_it(t
             (root / "ImageSets" / "Main" / f"{split}.txt").write_text("\n".join(stems))
             for stem in stems:
                 write_image(root / "JPEGImages", root / "Annotations", stem, ["red"])
+        shutil.copytree(root / "JPEGImages", root / "SegmentationClass")
     write_image(root / "JPEGImages", root / "Annotations", "in_no_list", ["red"])
     report = simulate(tmp_path / "VOCdevkit", "red", learner=Perfect, modes=True)
     assert (report["images"], report["test_images"]) == (4, 1)

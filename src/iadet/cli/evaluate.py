@@ -1,5 +1,6 @@
 """`iadet simulate` and `iadet experiment`."""
 
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from inspect import Parameter, Signature, signature
@@ -70,8 +71,12 @@ def _shared_options(
     **settings: Any,
 ) -> dict[str, Any]:
     """The options of both commands, as `simulate` and `experiment` take them."""
+    # On the virtual clock the learner runs in this process, so it gets the worker's environment, before NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from iadet.learners.protocol import LearnerSettings
+    from iadet.worker.supervisor import ENVIRONMENT
 
+    os.environ.update(ENVIRONMENT | os.environ)
     named = LearnerSettings(learner or default_learner, parse_options(options), device, threads, batch_size=batch_size)
     # A flag that was not given must not undo an experiment's own default.
     return {name: value for name, value in settings.items() if value is not False} | {

@@ -1,7 +1,5 @@
 """Writing a report: JSON, a CSV of steps, Markdown, and one page that needs no other file."""
 
-import csv
-import io
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -22,6 +20,7 @@ from iadet.evaluation.robot import CAUSES
 from iadet.evaluation.summary import Figures, finish_times
 from iadet.evaluation.tables import Table, escape_markdown
 from iadet.files import replacing
+from iadet.formats.spreadsheet import as_text, encode_rows
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,9 @@ def conditions(report: Figures) -> dict[str, str]:
             "ap50" in report and (report["test"] or "the images left out of the pool"),
             settings["modes"] and f"at most {settings['budget']:g} s of training after annotation",
         ],
-        "Seeds": [*map(str, report["seeds"]), report["spread"] and "± is their standard deviation"],
+        "Seeds": [
+            ", ".join(map(str, report["seeds"])) + (" (± is their standard deviation)" if report["spread"] else "")
+        ],
     }
     facts |= {f"Not measured ({row['name']})": [row["not_measured"]] for row in report["rows"]}
     return {name: ", ".join(filter(None, parts)) for name, parts in facts.items() if any(parts)}
@@ -145,10 +146,10 @@ def _markdown(outline: Outline, report: Figures) -> str:
 def _steps(rows: Sequence[Row]) -> str:
     lines = [
         {
-            "row": _as_text(row.name),
+            "row": as_text(row.name),
             "seed": run.learner.seed,
             "image": number,
-            "path": _as_text(step.path),
+            "path": as_text(step.path),
             "predicted": int(step.predicted),
             "tp": step.matched,
             "fp": step.shown - step.matched,
@@ -166,16 +167,7 @@ def _steps(rows: Sequence[Row]) -> str:
             zip(result.steps, *finish_times(result.steps, run.settings.rate), strict=True), 1
         )
     ]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, lines[0])
-    writer.writeheader()
-    writer.writerows(lines)
-    return text.getvalue()
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+    return encode_rows([list(lines[0]), *(list(line.values()) for line in lines)]).decode()
 
 
 def _timing(rows: Sequence[Row]) -> list[Figures]:
