@@ -63,7 +63,8 @@ def test_table_4_sets_one_switch_a_row_and_goes_on_past_a_missing_model(dataset,
         return Silent(settings, workplace)
 
     experiment("table4", as_paper_classes(dataset, "sheep", "cow"), tmp_path, learner=build)
-    assert given == [{"start": "random"}, {"lr_scale": "0.1"}, {}, {"frozen": "true"}, {"repeats": "10"}]
+    assert given[0] == {"start": "random", "head": "fresh"}
+    assert given[1:] == [{"lr_scale": "0.1"}, {}, {"frozen": "true"}, {"repeats": "10"}]
     row = table_in(tmp_path / "table4.md")["sheep, fasterrcnn"]
     assert (row["Images"], row["t_A / t_N"], row["Paper: t_A / t_N"]) == ("not measured", "", "0.479")
     for name in ("table4.md", "table4.html"):

@@ -202,7 +202,7 @@ def test_a_run_survives_pickling(dataset, plugins):
 
 
 def test_real_time_uses_the_worker_process_and_counts_waiting(dataset, test_set, plugins):
-    options = {"clock": "real", "rate": 10, "first_look": 3, "images": 6}
+    options = {"clock": "real", "rate": 10, "first_look": 5, "images": 6}
     report = simulate(dataset, "red", learner="student", test=test_set, modes=True, **options)
     lost = report["lost_clicks"]
     assert lost["waiting"] > 0

@@ -51,7 +51,7 @@ EXPERIMENTS = {
         "Table 4: annotation time by way of fine-tuning",
         paper.TABLE_4,
         {
-            "random": _switch(start="random"),
+            "random": _switch(start="random", head="fresh"),  # there is no trained output to name
             "smallerlr": _switch(lr_scale="0.1"),
             "baseline": _switch(),
             "frozen": _switch(frozen="true"),
