@@ -38,7 +38,7 @@ function advice({ sheet, offered }) {
       { command: "alternative", text: "Try another" },
     ];
   }
-  if (found) return [{ command: "findRest", text: "Search again" }, { key: "Mod" }, "+ drag selects an area."];
+  if (found) return [{ command: "findRest", text: "Search again" }, { key: "Mod" }, "+ drag: an area"];
   if (state.ghost) return ["The model is unsure of this one.", { key: "Enter" }, "adds it."];
   if (tool === "select")
     return ["Click a box, or drag over an area.", { key: "Shift" }, "+ click adds to the selection."];
@@ -65,7 +65,7 @@ function update() {
   const { doc, picture, found } = state;
   const parts = doc && picture ? advice(doc) : [];
   refill(element("hint", HTMLElement), parts, () => parts.map(render));
-  element("finder", HTMLElement).hidden = !found;
+  element("finder", HTMLElement).hidden = !found || Boolean(state.gesture) || selectedItems().length > 0;
   if (found) slider.valueAsNumber = 1 - found.least;
   const proposals = doc?.sheet.proposals.length;
   write(

@@ -15,11 +15,14 @@ const MOST_TAGS = 30;
 const NARROWEST_TAGGED = 40;
 const SMALLEST_WITH_SIDE_HANDLES = 36;
 
-/** @type {{place: Corners, item: Item}[]} */
+/** @type {{place: Corners, key: number}[]} */
 let tags = [];
 
 /** @param {Point} point On the screen. */
-export const tagAt = (point) => tags.findLast((tag) => contains(tag.place, point))?.item ?? null;
+export function tagAt(point) {
+  const key = tags.findLast((tag) => contains(tag.place, point))?.key;
+  return (key && shownItems().find((item) => item.key === key)) || null;
+}
 
 /** @param {Item} item */
 export function handlesOnScreen(item) {
@@ -53,7 +56,7 @@ function paintBoxesLayer() {
   paintItems(pen, view, items);
   const tagged =
     items.length > MOST_TAGS ? [] : items.filter(({ box }) => (box[2] - box[0]) * view.scale >= NARROWEST_TAGGED);
-  tags = tagged.map((item) => ({ item, place: paintTag(pen, view, item) }));
+  tags = tagged.map((item) => ({ key: item.key, place: paintTag(pen, view, item) }));
 }
 
 /** @param {CanvasRenderingContext2D} pen @param {Item} item @param {number} radius */

@@ -69,12 +69,8 @@ function look() {
   const view = viewport();
   const point = pose && toImage(view, pose.at);
   const free = pose && point && !state.gesture && !press?.drag && !pose.drawing;
-  const items = free ? shownItems() : [];
-  const tagged = pose && tagAt(pose.at);
   state.pointer = point;
-  state.hovered = free
-    ? (items.find((item) => item.key === tagged?.key) ?? itemAt(items, point, REACH / view.scale))
-    : null;
+  state.hovered = free ? (tagAt(toScreen(view, point)) ?? itemAt(shownItems(), point, REACH / view.scale)) : null;
   state.ghost = free && !state.hovered && !state.selection.size ? candidateAt(point) : null;
   surface.style.cursor = cursor();
   changed("pointer");
@@ -191,7 +187,7 @@ function onUp(event) {
 /** A wheel or a pinch zooms. Two fingers pan: unlike a wheel's notches, they start small or go sideways. @param {WheelEvent} event */
 function onWheel(event) {
   event.preventDefault();
-  follow(event);
+  if (!pose) follow(event);
   const { deltaMode, deltaX, deltaY, timeStamp } = event;
   const gentle = deltaMode === WheelEvent.DOM_DELTA_PIXEL && Number.isInteger(deltaY) && Math.abs(deltaY) < 12;
   if (!event.ctrlKey && (deltaX !== 0 || gentle || timeStamp < trackpadUntil)) {

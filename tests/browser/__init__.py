@@ -1,0 +1,1 @@
+"""A package, so that its Chromium closes when its tests end."""

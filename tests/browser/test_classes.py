@@ -1,0 +1,86 @@
+"""Changing classes while working."""
+
+from playwright.sync_api import expect
+
+A, B, C = [50, 60, 150, 160], [300, 200, 420, 300], [480, 330, 600, 440]
+
+
+def labels(image):
+    return [box["label"] for box in image["boxes"]]
+
+
+def live_names(server):
+    return [entry["name"] for entry in server.http.get("/classes").json() if not entry["retired"]]
+
+
+def test_add_rename_recolour_merge_and_delete(editor):
+    page = editor.page
+    editor.draw(*A)
+    editor.press("c")
+    page.keyboard.type("Pêche")
+    assert editor.serious_findings() == []
+    editor.press("Enter")
+    editor.until("state.classId === 3")
+    editor.draw(*B)
+    editor.press("c")
+    page.keyboard.type("LEM\n")
+    editor.draw(*C)
+    assert labels(editor.saved()) == ["apple", "Pêche", "lemon"]
+
+    editor.button("Edit the class apple").click()
+    page.get_by_label("Name", exact=True).fill("lemon")
+    editor.expected_errors.append("422")
+    editor.press("Enter")
+    editor.says("There is already a class 'lemon'")
+    assert editor.serious_findings() == []
+    page.get_by_label("Name", exact=True).fill("pear")
+    page.get_by_label("Colour", exact=True).fill("#0000ff")
+    editor.button("Save").click()
+    editor.button("Edit the class pear").wait_for()
+    assert editor.colour_at("boxes", editor.boxes[0][1][0], 110) == [0, 0, 255, 255]
+
+    editor.button("Edit the class Pêche").click()
+    editor.button("Merge into…").click()
+    page.keyboard.type("pear\n")
+    editor.says("Merged “Pêche” and its 1 box into “pear”.")
+    editor.press("Shift+C")
+    editor.button("Delete…").click()
+    editor.button("Delete").click()
+    editor.says("Deleted “lemon” and its 1 box.")
+    assert labels(editor.saved()) == [label for label, _ in editor.boxes] == ["pear", "pear"]
+
+    editor.button("Undo").last.click()
+    editor.says("Undone.")
+    editor.press("Control+z")
+    expect(page.locator("#classes li")).to_have_count(3)
+    assert labels(editor.saved()) == ["pear", "Pêche", "lemon"]
+
+
+def test_a_rename_elsewhere_does_not_bring_the_old_name_back(editor):
+    editor.page.route("**/status", lambda _: None)
+    editor.server.http.patch("/classes/1", json={"name": "pear"}).raise_for_status()
+    editor.draw(*A)
+    assert labels(editor.saved()) == ["pear"]
+    assert live_names(editor.server) == ["pear", "lemon"]
+
+
+def test_images_finished_before_a_class_existed_can_be_looked_at_again(editor):
+    finished = []
+    for _ in range(2):
+        finished.append(editor.id)
+        editor.go("x")
+    waiting = editor.id
+    editor.saved()
+    editor.press("c")
+    editor.page.keyboard.type("leaf\n")
+    editor.button("Edit the class leaf").click()
+    editor.says("You finished 2 images before this class existed.")
+    editor.button("Look again").click()
+    editor.until(f"state.doc.id === {finished[0]} && !state.loading")
+    editor.draw(*A)
+    editor.go("Space")
+    assert editor.id == finished[1]
+    editor.go("Space")
+    assert editor.id == waiting
+    editor.says("No image matches")
+    assert labels(editor.saved(finished[0])) == ["leaf"]
