@@ -38,8 +38,10 @@ def test_select_move_resize_nudge_and_change_class(folder, serve, open_editor):
     editor.press("j", "j", "Delete")
     assert near(editor.saved()["boxes"], [("lemon", [x1, y1, x2, y2])])
     editor.page.reload()
-    assert editor.settle().proposals == [["lemon", B]], "the rejected proposal stays hidden"
+    assert editor.settle().proposals == [], "what was moved, removed or rejected is not proposed again"
 
+    propose(folder, "table-001.jpg", [("apple", [300, 20, 400, 100], 0.9)])
+    editor.button("Show 1 more").click()
     editor.press("h")
     assert editor.colour_at("boxes", x2, y1 + 50)[3] == 0
     editor.press("Space")

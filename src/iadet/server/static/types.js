@@ -45,7 +45,6 @@
  * @property {Item[]} boxes
  * @property {Item[]} proposals Still undecided.
  * @property {Item[]} decided Proposals that were accepted, corrected or rejected, as they were shown.
- * @property {Item[]} rejected The model's boxes that were turned down, and so stay hidden.
  * @property {Item[]} removed Boxes taken away one by one or by area: examples of what is not wanted.
  * @property {ImageState} state
  * @property {boolean} flagged

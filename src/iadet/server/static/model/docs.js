@@ -81,8 +81,8 @@ function absorb(doc, view, ownChange) {
   doc.view = view;
   doc.candidates = toItems(view.candidates);
   // Proposals are replaced only on an image that nobody has worked on and that is out of sight.
-  const { boxes, proposals, rejected, removed } = doc.sheet;
+  const { boxes, proposals, decided, removed } = doc.sheet;
   if (!onStage && view.state === "unseen") doc.sheet = { ...doc.sheet, proposals: toItems(view.proposals) };
-  else doc.offered = apartFrom(toItems(view.proposals), [...boxes, ...proposals, ...rejected, ...removed]);
+  else doc.offered = apartFrom(toItems(view.proposals), [...boxes, ...proposals, ...decided, ...removed]);
   if (onStage) changed("sheet");
 }

@@ -98,10 +98,10 @@ export function copyPrevious() {
 export function showOffered(unasked = false) {
   const doc = editable();
   if (!doc) return;
-  const { boxes, proposals, removed } = doc.sheet;
+  const { boxes, proposals, decided, removed } = doc.sheet;
   doc.sheet = {
     ...doc.sheet,
-    proposals: [...proposals, ...apartFrom(doc.offered, [...boxes, ...proposals, ...removed])],
+    proposals: [...proposals, ...apartFrom(doc.offered, [...boxes, ...proposals, ...decided, ...removed])],
   };
   doc.offered = [];
   if (unasked) proposalsCameAt = performance.now();

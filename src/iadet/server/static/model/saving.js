@@ -6,6 +6,7 @@ import { api, ApiError } from "../api.js";
 import { newKey, refreshClasses, toItems, toWire } from "./classes.js";
 import { loadDoc, meetClassesIn, rebase, signature } from "./docs.js";
 import { dropDraft, keepDraft, leftDrafts } from "./drafts.js";
+import { rejectedIn } from "./sheet.js";
 import { changed, ignoreRefusal } from "./state.js";
 
 const PAUSE_MS = 250;
@@ -24,7 +25,7 @@ export const wouldLoseWork = () => unkept.size > 0;
 export function put(doc, sheet, confirm = false) {
   const { sheet: before, tasks } = doc;
   doc.sheet = sheet;
-  if (sheet.boxes !== before.boxes || sheet.rejected !== before.rejected) tasks.add("boxes");
+  if (sheet.boxes !== before.boxes || sheet.decided !== before.decided) tasks.add("boxes");
   if (sheet.flagged !== before.flagged) tasks.add("flag");
   if (sheet.state !== before.state || confirm) {
     if (before.state === "done" && sheet.state !== "done") tasks.add("reopen");
@@ -87,7 +88,7 @@ function saveOf(doc, sheet, tasks) {
     done: tasks.has("confirm") && sheet.state === "done",
     boxes: toWire(sheet.boxes),
     shown: toWire([...sheet.decided, ...sheet.proposals]),
-    rejected: toWire(sheet.rejected),
+    rejected: toWire(rejectedIn(sheet)),
   };
 }
 

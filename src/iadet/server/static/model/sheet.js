@@ -7,13 +7,11 @@ import { apartFrom } from "./geometry.js";
 
 /** @param {View} view @returns {Sheet} */
 export function sheetOf(view) {
-  const rejected = toItems(view.rejected);
   const { state, flagged } = view;
   return {
     boxes: toItems(view.boxes),
     proposals: toItems(view.proposals),
-    decided: rejected,
-    rejected,
+    decided: toItems(view.rejected),
     removed: [],
     state,
     flagged,
@@ -67,7 +65,6 @@ export function without(sheet, items) {
     boxes: split(sheet.boxes, items)[1],
     proposals,
     decided: [...sheet.decided, ...turnedDown],
-    rejected: [...sheet.rejected, ...turnedDown],
     removed: [...sheet.removed, ...items],
   };
 }
@@ -80,3 +77,6 @@ export function cleared(sheet) {
 
 /** @param {Sheet} sheet @returns {Sheet} */
 export const confirmed = (sheet) => ({ ...withAccepted(sheet, sheet.proposals), state: "done" });
+
+/** The proposals that were decided and have no box on them now, however that came about. @param {Sheet} sheet */
+export const rejectedIn = (sheet) => apartFrom(sheet.decided, sheet.boxes);
