@@ -105,6 +105,15 @@ def test_a_turn_that_only_xmp_names_reaches_no_trainer(tmp_path):
     assert_all_show(tmp_path / "a.jpg", scene(), tolerance=3)
 
 
+def test_a_turn_that_follows_a_png_s_pixels_reaches_no_trainer(tmp_path):
+    Image.fromarray(scene()).save(path := tmp_path / "a.png")
+    data, body = path.read_bytes(), b"eXIf" + exif_with(6)[6:]
+    path.write_bytes(
+        data[:-12] + struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body)) + data[-12:]
+    )
+    assert_all_show(path, scene(), tolerance=0)
+
+
 def test_damaged_exif_is_ignored(tmp_path):
     Image.fromarray(scene()).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\xff\xff\xff\x7f")
     assert_all_show(tmp_path / "a.jpg", scene(), tolerance=3)

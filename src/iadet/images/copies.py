@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from iadet.images import png
 from iadet.images.decode import Source, opened
 
 LOSSY_FORMATS = ("JPEG", "HEIF", "AVIF")
@@ -22,6 +23,7 @@ def write_upright_copy(source: Path, target: Path) -> None:
     with opened(source) as original:
         kind = _copy_format(original)
         same = original.stored.needs_no_conversion and original.stored.format == kind
+        same = same and not (kind == "PNG" and png.has_late_exif(original.rewound()))
         pixels = None if same else original.pixels()
     if pixels is None:
         shutil.copyfile(source, target)

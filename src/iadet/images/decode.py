@@ -2,9 +2,10 @@
 
 import hashlib
 import io
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -31,7 +32,10 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+LARGE_PIXELS = 50_000_000
+"""Larger images are decoded one at a time, since the page asks for several pictures at once."""
 
+_decoding_large = threading.Lock()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
@@ -80,8 +84,8 @@ def content_digest(path: Path) -> str:
 def opened(path: Path | str) -> Iterator["Source"]:
     """Whatever goes wrong in the block becomes an UnreadableImageError."""
     try:
-        with io.BufferedReader(io.FileIO(path), 4096) as file:
-            yield Source(file)
+        with io.FileIO(path) as file:
+            yield Source(io.BufferedReader(file, 4096))
     except Exception as error:  # decoders answer damaged input with errors of every kind
         raise UnreadableImageError(path, _cause(error)) from error
 
@@ -108,6 +112,10 @@ class Source:
         return strip(data) if strip else data
 
     def pixels(self, at_least: tuple[int, int] | None = None) -> Image.Image:
+        with _decoding_large if self.size[0] * self.size[1] > LARGE_PIXELS else nullcontext():
+            return self._decode(at_least)
+
+    def _decode(self, at_least: tuple[int, int] | None) -> Image.Image:
         image = None
         if self.stored.format == "TIFF":
             from iadet.images import tiff

@@ -1,6 +1,7 @@
 """A PNG file's structure. Pillow decodes the whole picture to look for its orientation."""
 
 import io
+import itertools
 import struct
 import zlib
 from collections.abc import Iterator
@@ -44,6 +45,11 @@ def without_metadata(data: bytes) -> bytes:
                 raise UnusableError("the file is damaged")
             kept.append(chunk)
     return b"".join(kept)
+
+
+def has_late_exif(file: IO[bytes]) -> bool:
+    """Browsers ignore EXIF that follows the pixels, but Pillow turns the picture by it."""
+    return b"eXIf" in itertools.dropwhile(b"IDAT".__ne__, (kind for kind, _ in _chunks(file)))
 
 
 def _chunks(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:

@@ -16,8 +16,6 @@ TILE_SIZE = 512
 MOST_CACHED_PIXELS = 150_000_000
 """At about 5 bytes each. The image in use is kept even if it alone has more."""
 MOST_CACHED_IMAGES = 8
-LARGE_PIXELS = 30_000_000
-"""From here on, an image that cannot be decoded at a reduced size is decoded once for all its crops."""
 
 
 def tile(path: Path, level: int, column: int, row: int) -> tuple[bytes, str]:
@@ -47,7 +45,7 @@ def crop(path: Path, corners: Corners | None, longest_side: int) -> tuple[bytes,
     if not (x1 < x2 and y1 < y2):
         raise InputError(f"{path.name}: the crop lies outside the image")
     shrink = max(1, max(x2 - x1, y2 - y1) / longest_side)
-    if (drafts and shrink >= 4) or (corners is None and width * height < LARGE_PIXELS):
+    if corners is None or (drafts and shrink >= 4):
         image = load(path, (math.ceil(width / shrink), math.ceil(height / shrink)))
     else:
         # A gallery asks for many crops of one image.

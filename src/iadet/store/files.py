@@ -50,10 +50,10 @@ class Files:
     def holding_work(self, ids: Sequence[int]) -> set[int]:
         return {record.id for record in self.records(ids, HOLDS_WORK)}
 
-    def unmeasured(self, ids: Sequence[int]) -> list[tuple[int, str, int, int]]:
-        """Id, path, bytes and modified_ns of those of `ids` whose header is still to be read."""
+    def unmeasured(self, ids: Sequence[int]) -> list[tuple[int, str, int]]:
+        """Id, path and modified_ns of those of `ids` whose header is still to be read."""
         return self._db.rows(
-            f"SELECT id, path, bytes, modified_ns FROM images WHERE {AMONG} AND width = 0 AND NOT {UNUSABLE}",
+            f"SELECT id, path, modified_ns FROM images WHERE {AMONG} AND width = 0 AND NOT {UNUSABLE}",
             json.dumps(list(ids)),
         )
 
@@ -82,10 +82,6 @@ class Files:
     def last_id(self) -> int:
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM images"))
 
-    def last_change(self) -> int:
-        """A mark that grows whenever a labelled image moves, changes, goes missing or comes back."""
-        return int(self._db.value("SELECT value FROM settings WHERE name = 'files_changed'") or 0)
-
     def add(self, found: Iterable[Found], seed: int) -> None:
         self._db.many(
             "INSERT OR IGNORE INTO images (path, bytes, modified_ns, sort_key, shuffle_key) VALUES (?, ?, ?, ?, ?)",
@@ -107,25 +103,20 @@ class Files:
 
     def update(self, records: Sequence[ImageRecord]) -> None:
         """Store all that comes from the files, unless the image was saved or moved since it was read."""
-        with self._db.transaction():
-            self._db.many(
-                """UPDATE images SET bytes = ?, modified_ns = ?, width = ?, height = ?, captured_at = ?, note = ?,
+        self._db.many(
+            """UPDATE images SET bytes = ?, modified_ns = ?, width = ?, height = ?, captured_at = ?, note = ?,
                     problem = ?, digest = ?, missing = ?, changed = ? WHERE id = ? AND path = ? AND revision = ?""",
+            (
                 (
-                    (
-                        *(r.bytes, r.modified_ns, r.width, r.height, r.captured_at, r.note),
-                        *(r.problem, r.digest, r.missing, r.changed, r.id, r.path, r.revision),
-                    )
-                    for r in records
-                ),
-            )
-            if any(record.revision for record in records):
-                self._note_change()
+                    *(r.bytes, r.modified_ns, r.width, r.height, r.captured_at, r.note),
+                    *(r.problem, r.digest, r.missing, r.changed, r.id, r.path, r.revision),
+                )
+                for r in records
+            ),
+        )
 
     def set_folder_missing(self, prefix: str) -> None:
-        with self._db.transaction():
-            self._db.rows("UPDATE images SET missing = 1 WHERE NOT missing AND instr(path, ?) = 1", prefix)
-            self._note_change()
+        self._db.rows("UPDATE images SET missing = 1 WHERE NOT missing AND instr(path, ?) = 1", prefix)
 
     def move(self, moves: Sequence[tuple[ImageRecord, str]]) -> bool:
         """Give each image its new path, in place of any image there that holds no work. All or none."""
@@ -143,7 +134,6 @@ class Files:
                 "UPDATE images SET path = ?, sort_key = ? WHERE id = ?",
                 ((path, sort_key(path), record.id) for record, path in moves),
             )
-            self._note_change()
             return True
 
     def forget(self, ids: Collection[int]) -> None:
@@ -153,6 +143,3 @@ class Files:
                 AND NOT {HOLDS_WORK}""",
             json.dumps(list(ids)),
         )
-
-    def _note_change(self) -> None:
-        self._db.rows("INSERT OR REPLACE INTO settings VALUES ('files_changed', ?)", self.last_change() + 1)

@@ -110,16 +110,15 @@ class ImageFolder:
         """Read the headers that are still unread. `on_progress` gets the number of further images dealt with."""
         ids, root = list(ids), str(self.root)
         for start in range(0, len(ids), HEADERS_AT_ONCE):
-            page, headers, failed = ids[start : start + HEADERS_AT_ONCE], [], []
-            for image_id, path, _, modified_ns in self._files.unmeasured(page):
+            page, headers, causes = ids[start : start + HEADERS_AT_ONCE], [], {}
+            for image_id, path, modified_ns in self._files.unmeasured(page):
                 pace.pause()
                 try:
                     headers.append((image_id, modified_ns, read_header(f"{root}/{path}")))
                 except UnreadableImageError as error:
-                    failed.append((image_id, error.cause))
+                    causes[image_id] = error.cause
             pace.pause()
-            if headers or failed:
-                causes = dict(failed)
+            if headers or causes:
                 unusable = [self._unusable(record, causes[record.id]) for record in self._files.records(list(causes))]
                 with pace.writing(), self._store.db.transaction():
                     self._files.set_headers(headers)

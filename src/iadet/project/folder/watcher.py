@@ -1,6 +1,7 @@
 """The server's background thread: scans, hashes what was labelled, and reads headers."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 TICK_SECONDS = 0.5
 SLICE_SECONDS = 1.0
 LEAST_RESCAN_SECONDS = 2.0
+LONGEST_LOOK_SECONDS = 60.0
 # Waits, as multiples of what the last scan or look at the folders' times cost.
 WAIT_WHEN_IDLE, WAIT_WHEN_CHANGING = 200, 3
 STORAGE_RETRY_SECONDS = 10
@@ -38,7 +40,7 @@ class Watcher:
         self.stop = threading.Event()
         self._pace = Gentle(self.stop)
         self._latest: Scan | None = None
-        self._scan_due = self._look_due = 0.0
+        self._scan_due = self._look_due = self._look_cost = 0.0
         self._measured = 0
 
     def run(self) -> None:
@@ -68,7 +70,7 @@ class Watcher:
         self._folder.scanning = False
         now = time.monotonic()
         cost = now - start - (self._pace.rested - rested)
-        self._look_due = now + WAIT_WHEN_CHANGING * cost
+        self._look_due, self._look_cost = now + min(WAIT_WHEN_CHANGING * cost, LONGEST_LOOK_SECONDS), math.inf
         # A file that is being copied in grows without changing its folder's time.
         wait = WAIT_WHEN_CHANGING if self._latest.wrote else WAIT_WHEN_IDLE
         self._scan_due = now + max(LEAST_RESCAN_SECONDS, wait * cost)
@@ -80,7 +82,9 @@ class Watcher:
         if self._latest is None or start < self._look_due:
             return False
         changed = any(folder_stamp(folder) != stamp for folder, stamp in self._latest.walk.folders.items())
-        self._look_due = start + WAIT_WHEN_IDLE * (time.monotonic() - start)
+        # The least, so that one look on a busy machine does not put off the next.
+        self._look_cost = min(self._look_cost, time.monotonic() - start)
+        self._look_due = start + min(WAIT_WHEN_IDLE * self._look_cost, LONGEST_LOOK_SECONDS)
         return changed
 
     def _measure(self) -> bool:
