@@ -22,7 +22,7 @@ from iadet.project import Project
 from iadet.worker.loop import Worker
 
 BRIEF_RUNS = {
-    "ssd300": {"start": "imagenet", "frozen": "true", "epochs": "3"},
+    "ssd300": {"start": "imagenet", "frozen": "true", "epochs": "2"},
     "fasterrcnn": {"start": "imagenet", "size": "224", "epochs": "3"},
     "facebook/detr-resnet-50": {"size": "320", "epochs": "3"},
 }
