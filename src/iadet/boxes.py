@@ -42,6 +42,13 @@ def iou(a: Floats, b: Floats) -> Floats:
     return overlap
 
 
+def paired_iou(a: Floats, b: Floats) -> Floats:
+    """(N,) the IoU of each box of `a` with the box of `b` in the same row."""
+    shared = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(min=0).prod(1)
+    overlap: Floats = shared / (area(a) + area(b) - shared).clip(min=1e-9)
+    return overlap
+
+
 def best_overlap(a: Floats, b: Floats) -> Floats:
     """(A,) the highest IoU of each box of `a` with any of `b`, in bounded memory."""
     best = np.zeros(len(a), np.float32)

@@ -38,6 +38,10 @@ class Example:
     """(M, 4) difficult boxes and crowds, which are neither objects nor background."""
     covers: frozenset[int]
     """Classes of which the picture holds no other object. Empty for an unfinished image."""
+    accepted: int = 0
+    """How many of the boxes were proposals, taken as they were."""
+    redrawn: tuple[float, ...] = ()
+    """For each box drawn by hand, its IoU with the nearest proposal that was shown."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from iadet.boxes import stack
+from iadet.boxes import best_overlap, stack
 from iadet.learners.protocol import Example, Picture
 from iadet.records import ImageRecord, Revision
 
@@ -23,10 +23,13 @@ def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids:
     covers = revision.covers if revision.state == "done" else frozenset()
     if not objects and not covers:
         return None
+    drawn = stack(box.box for box in objects if box.origin == "drawn" and revision.shown)
     return Example(
         picture_of(record, images),
         stack(box.box for box in objects),
         np.array([class_ids[box.label] for box in objects], np.int64),
         stack(box.box for box in boxes if box.difficult or box.iscrowd),
         covers,
+        sum(box.origin == "accepted" for box in objects),
+        tuple(best_overlap(drawn, stack(proposal.box for proposal in revision.shown)).tolist()),
     )

@@ -1,8 +1,6 @@
 """Training the head on windows of cached grids, and reading its boxes."""
 
-import copy
-import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,6 +11,7 @@ from iadet.boxes import Floats, area
 from iadet.learners.fused.encoder import Encoder, Grid
 from iadet.learners.fused.head import Head, cell_centres
 from iadet.learners.fused.targets import Targets
+from iadet.learners.fused.training import Trainee
 from iadet.learners.fused.views import View
 from iadet.learners.protocol import Example
 
@@ -26,94 +25,66 @@ MOST_CELLS = 40_000
 
 
 class DenseLearner:
-    """Class `id` has output `id - 1`. Predictions come from a moving average of the weights."""
+    """Class `id` has output `id - 1`."""
 
     def __init__(self, encoder: Encoder, device: torch.device, seed: int) -> None:
-        self._encoder, self._device = encoder, device
-        self._random, self._noise = random.Random(seed), np.random.default_rng(abs(seed))
-        with torch.random.fork_rng([]):
-            torch.default_generator.manual_seed(seed)
-            self._head = Head(encoder.patch_channels, encoder.cell_channels).to(device)
-        self._average = copy.deepcopy(self._head)
-        self._optimizer = self._new_optimizer()
-        self.steps = self._views_seen = 0
+        self._encoder, self._chance = encoder, np.random.default_rng([abs(seed), 0])
+        self.trainee = Trainee(lambda: Head(encoder.patch_channels, encoder.cell_channels), 2e-3, device, seed)
+        self.views_seen = 0
 
     def grow(self, highest_class_id: int) -> None:
-        if highest_class_id > len(self._head.class_bias):
-            self._head.grow(highest_class_id)
-            self._average.grow(highest_class_id)
-            self._optimizer = self._new_optimizer()
+        if highest_class_id > len(self.trainee.network.class_bias):
+            for head in self.trainee.both:
+                head.grow(highest_class_id)
+            self.trainee.restart_optimizer()
 
     def admit(self, view: View, example: Example) -> None:
         """Encode `view`. The first few set the scale of each feature, and the size that boxes start from."""
         grid = self._encoder.grid(view)
-        if not self.steps and len(example.boxes):
+        if not self.trainee.steps and len(example.boxes):
             half_side = np.sqrt(np.median(area(view.to_grid(example.boxes)))) / 2
-            nn.init.constant_(self._head.reach.bias, float(np.log(half_side).clip(-2, 4)))
-        if self._views_seen < SETTLING_VIEWS:
-            self._views_seen += 1
-            features = self._tensor(grid.reshape(view.patches, -1)[:: 1 + view.patches // 1000])
+            nn.init.constant_(self.trainee.network.reach.bias, float(np.log(half_side).clip(-2, 4)))
+        if self.views_seen < SETTLING_VIEWS:
+            self.views_seen += 1
+            features = self.trainee.tensor(grid.reshape(view.patches, -1)[:: 1 + view.patches // 1000])
             spread = (features - features.mean(0)).square().mean(0).sqrt()
             spread += 0.1 * spread.mean() + 0.02
-            for head in (self._head, self._average):
-                head.mean.lerp_(features.mean(0), 1 / self._views_seen)
-                head.gain.reciprocal_().lerp_(spread, 1 / self._views_seen).reciprocal_()
+            for head in self.trainee.both:
+                head.mean.lerp_(features.mean(0), 1 / self.views_seen)
+                head.gain.reciprocal_().lerp_(spread, 1 / self.views_seen).reciprocal_()
 
     def train(self, batch: Sequence[tuple[View, Example]]) -> None:
         """One step, on a window of each view."""
         rows, columns = min(WINDOW, *(v.rows for v, _ in batch)), min(WINDOW, *(v.columns for v, _ in batch))
         centres = cell_centres(rows, columns, torch.device("cpu")).numpy()
         windows, targets = zip(*(self._window(*pair, rows, columns, centres) for pair in batch), strict=True)
-        grids = self._tensor(np.stack(windows))
-        kept = self._noise.random((len(batch), 1, 1, grids.shape[3])) > DROPOUT
-        self._optimizer.zero_grad()
-        Targets.joined(list(targets)).loss(*self._head(grids, self._tensor(kept) / (1 - DROPOUT))).backward()
-        if not nn.utils.clip_grad_norm_(self._head.parameters(), 2, foreach=True).isfinite():
-            return
-        self._optimizer.step()
-        self.steps += 1
-        with torch.no_grad():
-            for mean, now in zip(self._average.parameters(), self._head.parameters(), strict=True):
-                mean.lerp_(now, max(0.02, 5 / (self.steps + 5)))
+        grids = self.trainee.tensor(np.stack(windows))
+        kept = self.trainee.tensor(self._chance.random((len(batch), 1, 1, grids.shape[3])) > DROPOUT) / (1 - DROPOUT)
+        self.trainee.descend(Targets.joined(list(targets)).loss(*self.trainee.network(grids, kept)))
 
     @torch.no_grad()
     def predict(self, view: View, class_ids: Sequence[int]) -> dict[int, tuple[Floats, Floats]]:
-        """For each class, boxes in pixels and their scores."""
-        logits, boxes = (output[0].cpu() for output in self._average(self._tensor(self._encoder.grid(view)[None])))
+        """For each class, boxes in pixels and their scores, best first."""
+        grids = self.trainee.tensor(self._encoder.grid(view)[None])
+        logits, boxes = (output[0].cpu() for output in self.trainee.average(grids))
         boxes = boxes.clamp(min=0).minimum(torch.tensor([view.columns, view.rows] * 2)) / torch.from_numpy(view.scale)
         return {class_id: _merge(boxes, logits[:, class_id - 1].sigmoid()) for class_id in class_ids}
 
-    def state(self) -> dict[str, Tensor]:
-        return self._average.state_dict() | {"counts": torch.tensor([self.steps, self._views_seen])}
-
-    def restore(self, state: Mapping[str, Tensor]) -> None:
-        weights = dict(state)
-        self.steps, self._views_seen = weights.pop("counts").tolist()
-        self.grow(len(weights["class_bias"]))
-        self._head.load_state_dict(weights)
-        self._average.load_state_dict(weights)
-
     def _window(self, view: View, example: Example, rows: int, columns: int, centres: Floats) -> tuple[Grid, Targets]:
-        boxes, chance = view.to_grid(example.boxes), self._random
+        boxes, chance = view.to_grid(example.boxes), self._chance
         if len(boxes) and (chance.random() < AROUND_AN_OBJECT or not example.covers):
-            x1, y1, x2, y2 = boxes[chance.randrange(len(boxes))].tolist()
+            x1, y1, x2, y2 = chance.choice(boxes).tolist()
             x, y = (x1 + x2) / 2 + chance.uniform(-0.4, 0.4) * columns, (y1 + y2) / 2 + chance.uniform(-0.4, 0.4) * rows
         else:
             x, y = chance.uniform(0, view.columns), chance.uniform(0, view.rows)
         left = min(max(round(x - columns / 2), 0), view.columns - columns)
         top = min(max(round(y - rows / 2), 0), view.rows - rows)
         corner = np.array([left, top] * 2, np.float32)
-        covered = np.array([index + 1 in example.covers for index in range(len(self._head.class_bias))])
+        covered = np.array([index + 1 in example.covers for index in range(len(self.trainee.network.class_bias))])
         targets = Targets.of(
             centres, boxes - corner, example.class_ids - 1, view.to_grid(example.ignored) - corner, covered
         )
         return self._encoder.grid(view)[top : top + rows, left : left + columns], targets
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.tensor(array).to(self._device).float()
-
-    def _new_optimizer(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self._head.parameters(), 2e-3, weight_decay=0.05, fused=True)
 
 
 def _merge(boxes: Tensor, scores: Tensor) -> tuple[Floats, Floats]:

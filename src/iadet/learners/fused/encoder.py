@@ -22,7 +22,8 @@ from iadet.learners.protocol import Workplace
 Grid = NDArray[np.float16]
 """(rows, columns, channels): a patch's own features, then those of its 2 x 2 cells."""
 
-EDGE_STRIDE = 8
+PIXELS_PER_PATCH = 16
+"""For the ResNet, whose stride of 8 then gives 2 x 2 cells, and for the refiner."""
 LARGEST_TILE_PATCHES = 1700
 TILE_SIDE, TILE_MARGIN = 28, 2
 
@@ -50,40 +51,43 @@ class Encoder:
         self.patch_channels: int = len(self._layers) * config.hidden_size
         self.cell_channels: int = self._edges.feature_info.channels()[0]
 
-    def has(self, view: View) -> bool:
-        return self._outputs.has(view.key)
-
     def grid(self, view: View) -> Grid:
         return self._outputs.get(view.key, lambda: self._encode(view))
 
+    def pixels(self, view: View) -> NDArray[np.uint8]:
+        """(rows, PIXELS_PER_PATCH, columns, PIXELS_PER_PATCH, 3)."""
+
+        def resize() -> NDArray[np.uint8]:
+            size = PIXELS_PER_PATCH * view.columns, PIXELS_PER_PATCH * view.rows
+            pixels = np.asarray(load(view.picture.path, size).resize(size, Image.Resampling.BICUBIC))
+            pixels = pixels[:, ::-1] if view.mirrored else pixels
+            return pixels.reshape(view.rows, PIXELS_PER_PATCH, view.columns, PIXELS_PER_PATCH, 3)
+
+        return self._outputs.get(f"{view.key}-pixels", resize)
+
     def _encode(self, view: View) -> Grid:
-        image = load(view.picture.path, (2 * EDGE_STRIDE * view.columns, 2 * EDGE_STRIDE * view.rows))
-        if view.mirrored:
-            image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        image = Image.fromarray(self.pixels(view).reshape(view.rows * PIXELS_PER_PATCH, -1, 3))
         grid = np.empty((view.rows, view.columns, self.patch_channels + 4 * self.cell_channels), np.float16)
         # Attention costs the square of the patches, so a large view goes in overlapping tiles.
         side = TILE_SIDE if view.patches > LARGEST_TILE_PATCHES else LARGEST_TILE_PATCHES
         for rows, top, bottom in _spans(view.rows, side):
             for columns, left, right in _spans(view.columns, side):
-                x, y = image.width / view.columns, image.height / view.rows
-                area = (left * x, top * y, min(right * x, image.width), min(bottom * y, image.height))
-                tile = self._encode_area(image, area, right - left, bottom - top)
+                x1, y1, x2, y2 = (side * PIXELS_PER_PATCH for side in (left, top, right, bottom))
+                tile = self._encode_tile(image.crop((x1, y1, x2, y2)), right - left, bottom - top)
                 inner = tile[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
                 grid[rows, columns] = inner.half().cpu().numpy()
         return grid
 
-    def _encode_area(
-        self, image: Image.Image, area: tuple[float, float, float, float], columns: int, rows: int
-    ) -> Tensor:
+    def _encode_tile(self, image: Image.Image, columns: int, rows: int) -> Tensor:
         def pixels(per_patch: int) -> Tensor:
-            resized = image.resize((columns * per_patch, rows * per_patch), Image.Resampling.BICUBIC, area)
+            resized = image.resize((columns * per_patch, rows * per_patch), Image.Resampling.BICUBIC)
             return as_input(resized, self._device)
 
         with running(self._device, self._precision):
             layers = self._semantic(pixels(self._semantic.config.patch_size), output_hidden_states=True).hidden_states
             # The class token, and any registers, come before the patches.
             patches = [self._semantic.layernorm(layers[index][0, -rows * columns :]) for index in self._layers]
-            cells = self._edges(pixels(2 * EDGE_STRIDE))[0][0].unflatten(2, (columns, 2)).unflatten(1, (rows, 2))
+            cells = self._edges(pixels(PIXELS_PER_PATCH))[0][0].unflatten(2, (columns, 2)).unflatten(1, (rows, 2))
         by_patch = cells.permute(1, 3, 2, 4, 0).reshape(rows * columns, -1)
         return torch.cat([*patches, by_patch], 1).view(rows, columns, -1)
 

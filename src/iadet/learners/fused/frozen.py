@@ -19,6 +19,8 @@ from iadet.errors import ModelError
 from iadet.files import replacing
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+MOST_OPEN = 64
+"""Each mapped file holds a descriptor, of which macOS allows 256."""
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
@@ -76,18 +78,22 @@ class Outputs:
 
     def __init__(self, cache: Path, network: str) -> None:
         self._folder = cache / f"features-{hashlib.sha256(network.encode()).hexdigest()[:8]}"
-
-    def has(self, name: str) -> bool:
-        return (self._folder / f"{name}.npy").exists()
+        self._open: dict[str, NDArray[Any]] = {}
 
     def get(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+        array = self._open.pop(name, None)
+        self._open[name] = self._load(name, compute) if array is None else array
+        if len(self._open) > MOST_OPEN:
+            del self._open[next(iter(self._open))]
+        return self._open[name]
+
+    def _load(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         path = self._folder / f"{name}.npy"
         with suppress(OSError, ValueError, EOFError):
             os.utime(path)  # the cache drops what has gone unused longest
-            stored: NDArray[Any] = np.load(path, mmap_mode="r")
-            return stored
+            return np.asarray(np.load(path, mmap_mode="r"))
         computed = compute()
         self._folder.mkdir(parents=True, exist_ok=True)
         with replacing(path, durable=False) as partial, partial.open("wb") as file:
-            np.save(file, computed)
-        return computed
+            np.save(file, np.ascontiguousarray(computed))
+        return np.asarray(np.load(path, mmap_mode="r"))

@@ -12,13 +12,14 @@ from iadet.boxes import Floats, area
 from iadet.errors import UnreadableImageError
 from iadet.learners.device import choose_device
 from iadet.learners.fused import stacker
-from iadet.learners.fused.candidates import NO_BOXES, gather
+from iadet.learners.fused.candidates import DETECTOR_PASSES, HEAD_PASSES, Found, gather
 from iadet.learners.fused.coco import CocoDetector
 from iadet.learners.fused.dense import DenseLearner
 from iadet.learners.fused.encoder import Encoder
 from iadet.learners.fused.options import Options
+from iadet.learners.fused.refining import Refining
 from iadet.learners.fused.syllabus import Syllabus
-from iadet.learners.fused.trials import Trial, pack_trials, unpack_trials
+from iadet.learners.fused.trials import RIGHT_IOU, Trial, pack_trials, unpack_trials
 from iadet.learners.fused.views import START_PATCHES, View, choose_patches
 from iadet.learners.options import parse_options
 from iadet.learners.protocol import Example, LearnerSettings, Picture, Prediction, Workplace
@@ -28,9 +29,11 @@ PROPOSE_ABOVE = 1 / 3
 """A wrong box costs one click and a missing one two."""
 KEEP_ABOVE = 0.01
 SAME_OBJECT_IOU = 0.5
-BATCH_SIZE, STEPS_PER_TURN = 2, 12
+BATCH_SIZE, OBJECT_BATCH_SIZE, STEPS_PER_TURN = 2, 6, 10
+NO_BOXES = np.zeros((0, 4), np.float32), np.zeros(0, np.float32)
+MOST_CANDIDATES = 4000
 MOST_TRIALS = 200
-PATCHES_PER_TRAINING_IMAGE = 12
+PATCHES_PER_TRAINING_IMAGE = 20
 """Encoding this many patches takes about as long as training on one image."""
 
 
@@ -42,11 +45,12 @@ class FusedLearner:
         self._encoder = Encoder(self._options, workplace, device)
         self._detector = CocoDetector(self._options, workplace, device)
         self._dense = DenseLearner(self._encoder, device, settings.seed)
+        self._refining = Refining(self._encoder, device, settings.seed)
         self._syllabus = Syllabus(settings.seed)
         self._namesakes: dict[int, int | None] = {}
         self._trials: dict[int, Trial] = {}
         self._stackers: dict[int, stacker.Stacker] | None = None
-        self._patches = START_PATCHES
+        self._patches, self._enough = START_PATCHES, RIGHT_IOU
         self._usual_sides: dict[int, float] = {}
         """For each class that the head can tell from background, its median side as a share of the picture's."""
         self._just_took_up = self._withdrawn = False
@@ -58,15 +62,10 @@ class FusedLearner:
         self.version += 1
 
     def teach(self, image_id: int, example: Example | None) -> None:
-        encoded = []
-        if image_id in self._syllabus.learned:
-            if example:
-                views = View.of(example.picture, self._patches), View.varied(example.picture, self._patches)
-                encoded = [view for view in views if self._encoder.has(view)]
-            else:
-                self._trials.pop(image_id, None)
-                self._stackers, self._withdrawn = None, True
-        self._syllabus.teach(image_id, example, encoded)
+        if example is None and image_id in self._syllabus.learned:
+            self._trials.pop(image_id, None)
+            self._stackers, self._withdrawn = None, True
+        self._syllabus.teach(image_id, example)
 
     def learn(self) -> int:
         try:
@@ -96,7 +95,7 @@ class FusedLearner:
         trial, stackers = self._try(picture), self._fitted()
         if not trial.candidates:
             return Prediction()
-        boxes = np.concatenate([found.boxes(stackers[c].head_share) for c, found in trial.candidates.items()])
+        boxes = np.concatenate([found.boxes for found in trial.candidates.values()])
         chances = np.concatenate([stackers[c].chances(found) for c, found in trial.candidates.items()])
         class_ids = np.concatenate([np.full(len(found.evidence), c) for c, found in trial.candidates.items()])
         kept = nms(torch.from_numpy(boxes), torch.from_numpy(chances), SAME_OBJECT_IOU).numpy()
@@ -108,20 +107,26 @@ class FusedLearner:
             "networks": self._networks(),
             "patches": self._patches,
             "usual_sides": list(self._usual_sides.items()),
-            "learned": list(self._syllabus.learned.items()),
-            "steps_owed": self._syllabus.steps_owed,
+            "enough": self._enough,
+            "views_seen": [self._dense.views_seen, self._refining.views_seen],
+            "syllabus": self._syllabus.state(),
         }
-        tensors = with_prefix("head", self._dense.state()) | {"trials": pack_trials(self._trials)}
-        write_weights(path, "default", tensors, note)
+        tensors = with_prefix("head", self._dense.trainee.state()) | with_prefix(
+            "refiner", self._refining.trainee.state()
+        )
+        write_weights(path, "default", tensors | {"trials": pack_trials(self._trials)}, note)
 
     def load(self, path: Path) -> None:
         with reading_weights(path, "default") as (tensors, note):
             if note["networks"] != self._networks():
                 raise ValueError(f"trained on the features of {note['networks']}")
-            self._dense.restore(under_prefix("head", tensors))
+            self._dense.grow(len(tensors["head.class_bias"]))
+            self._dense.trainee.restore(under_prefix("head", tensors))
+            self._refining.trainee.restore(under_prefix("refiner", tensors))
+            self._dense.views_seen, self._refining.views_seen = note["views_seen"]
+            self._syllabus.restore(note["syllabus"])
             self._trials, self._stackers = unpack_trials(tensors["trials"]), None
-            self._patches, self._usual_sides = note["patches"], dict(note["usual_sides"])
-            self._syllabus.learned, self._syllabus.steps_owed = dict(note["learned"]), note["steps_owed"]
+            self._patches, self._usual_sides, self._enough = note["patches"], dict(note["usual_sides"]), note["enough"]
 
     def _networks(self) -> list[str]:
         """By their last names, so that a model copied to a folder of the same name still fits."""
@@ -130,25 +135,28 @@ class FusedLearner:
     def _fitted(self) -> dict[int, stacker.Stacker]:
         if self._stackers is None:
             verdicts = [trial.verdicts for trial in self._trials.values()]
-            self._stackers = stacker.fit(verdicts, self._namesakes, self._detector.class_count)
+            self._stackers = stacker.fit(verdicts, self._namesakes, self._detector.class_count, self._enough)
         return self._stackers
 
     def _try(self, picture: Picture) -> Trial:
         stackers = self._fitted()
         detecting = any(fitted.needs_detector for fitted in stackers.values())
         found = self._detector.detect(picture) if detecting else self._detector.nothing()
-        head = self._dense.predict(View.of(picture, self._patches), [c for c in stackers if c in self._usual_sides])
-        side = (picture.width * picture.height) ** 0.5
-        candidates = {
-            class_id: gather(
-                head.get(class_id, NO_BOXES),
-                (found.boxes, found.chances @ fitted.stand_ins),
-                self._usual_sides.get(class_id, 0) * side,
-            )
-            for class_id, fitted in stackers.items()
-        }
+        view = View.of(picture, self._patches)
+        head = self._dense.predict(view, [class_id for class_id in stackers if class_id in self._usual_sides])
+        candidates = {}
+        for class_id, fitted in stackers.items():
+            ours = self._refined(view, *head.get(class_id, NO_BOXES), HEAD_PASSES)
+            theirs = self._refined(view, *fitted.borrow(found), DETECTOR_PASSES)
+            usual_side = self._usual_sides.get(class_id, 0) * (picture.width * picture.height) ** 0.5
+            candidates[class_id] = gather(ours, theirs, fitted.blends, usual_side)
         sure = found.chances.max(1, initial=0) > 0.5
         return Trial(candidates, found.boxes[sure], found.chances[sure] * (found.chances[sure] > 0.5), detecting)
+
+    def _refined(self, view: View, boxes: Floats, scores: Floats, passes: int) -> Found:
+        boxes, scores = boxes[:MOST_CANDIDATES], scores[:MOST_CANDIDATES]
+        refined, fits = self._refining.refine(view, boxes, passes)
+        return Found(np.hstack([boxes[:, None], refined]), scores, fits[:, -2:].mean(1))
 
     def _take_up(self, image_id: int) -> int:
         """Judge what the model would have proposed for a changed example, and only then train on it."""
@@ -166,14 +174,17 @@ class FusedLearner:
 
     def _admit(self, image_id: int, view: View) -> int:
         self._dense.admit(view, self._syllabus.examples[image_id])
+        self._refining.admit(view, self._syllabus.examples[image_id])
         self._syllabus.take_up(image_id, view)
         return 1 + view.patches // PATCHES_PER_TRAINING_IMAGE
 
     def _train(self) -> int:
-        batches = self._syllabus.batches(STEPS_PER_TURN, self._batch_size)
-        for batch in batches:
+        steps = self._syllabus.pay_steps(STEPS_PER_TURN)
+        for batch in self._syllabus.batches(steps, self._batch_size):
             self._dense.train(batch)
-        return len(batches) * self._batch_size
+        for batch in self._syllabus.object_batches(steps, OBJECT_BATCH_SIZE):
+            self._refining.train(batch, frozenset(self._namesakes))
+        return steps * self._batch_size
 
     def _measure_objects(self) -> None:
         self._withdrawn, examples = False, self._syllabus.examples.values()
@@ -183,6 +194,7 @@ class FusedLearner:
             return
         sides, class_ids = np.concatenate([_sides(e) for e in recent]), np.concatenate([e.class_ids for e in recent])
         self._patches = choose_patches(sides, self._patches)
+        self._enough, self._stackers = stacker.tight_enough(recent[:50]), None
         # Objects alone, with no finished image, would teach that everything is one.
         known = frozenset().union(*{example.covers for example in examples})
         known &= set(np.concatenate([example.class_ids for example in examples]).tolist())

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from iadet.boxes import Floats
-from iadet.learners.fused.candidates import EVIDENCE, Candidates
-from iadet.learners.fused.trials import HEAD_SHARES, Verdict
+from iadet.boxes import Floats, suppress
+from iadet.learners.fused.candidates import BLENDS, EVIDENCE, FIRST_BLENDS, Candidates
+from iadet.learners.fused.coco import Detections
+from iadet.learners.fused.trials import RIGHT_IOU, Verdict
+from iadet.learners.protocol import Example
 
 PRIOR = np.array(list(EVIDENCE.values()), np.float32)
 PULL = 0.3
@@ -25,8 +27,15 @@ class Stacker:
     weights: Floats
     stand_ins: Floats
     """For each COCO class, how far its boxes count as ours, from 0 to 1."""
-    head_share: float
+    blends: tuple[int, int]
     needs_detector: bool
+
+    def borrow(self, found: Detections) -> tuple[Floats, Floats]:
+        """The detector's boxes that may be ours, with their scores."""
+        scores = found.chances @ self.stand_ins
+        boxes, scores = found.boxes[scores > 0.05], scores[scores > 0.05]
+        kept = suppress(boxes, scores, 0.7)
+        return boxes[kept], scores[kept]
 
     def chances(self, found: Candidates) -> Floats:
         chances: Floats = expit(found.evidence @ self.weights)
@@ -34,12 +43,15 @@ class Stacker:
 
 
 def fit(
-    trials: Sequence[Mapping[int, Verdict]], namesakes: Mapping[int, int | None], coco_classes: int
+    trials: Sequence[Mapping[int, Verdict]], namesakes: Mapping[int, int | None], coco_classes: int, enough: float
 ) -> dict[int, Stacker]:
-    """`trials` are oldest first. `namesakes` gives each class's COCO class of the same name, if there is one."""
+    """`trials` are oldest first. `namesakes` gives each class's COCO class of the same name, if there is one.
+
+    A box counts as right from an IoU of `enough`.
+    """
     verdicts = {class_id: [trial[class_id] for trial in trials if class_id in trial] for class_id in namesakes}
     # A rare class leans on what holds for the others.
-    common = _regress(list(verdicts.values()), PRIOR, PULL)
+    common = _regress(list(verdicts.values()), enough, PRIOR, PULL)
     stackers = {}
     for class_id, own in verdicts.items():
         hits = sum((verdict.hits for verdict in own), np.zeros(coco_classes, np.float32))
@@ -52,28 +64,37 @@ def fit(
         useless = tried >= 4 and objects >= LEAST_OBJECTS and hits[precision > 0.2].sum() < LEAST_RECALL * objects
         tightness = sum(
             (verdict.tightness * MEMORY**age for age, verdict in enumerate(reversed(own))),
-            -np.array(HEAD_SHARES, np.float32) / 10,
+            0.1 * np.eye(len(BLENDS))[list(FIRST_BLENDS)],
         )
         stackers[class_id] = Stacker(
-            _regress([own], common, 1.0) if len(namesakes) > 1 else common,
+            _regress([own], enough, common, 1.0) if len(namesakes) > 1 else common,
             precision / max(precision.max(), 0.5),
-            HEAD_SHARES[tightness.argmax()],
+            (int(tightness[0].argmax()), int(tightness[1].argmax())),
             needs_detector=not useless,
         )
     return stackers
 
 
-def _regress(histories: Sequence[Sequence[Verdict]], start: Floats, pull: float) -> Floats:
+def tight_enough(examples: Sequence[Example]) -> float:
+    """The IoU from which this user accepts a box, seen in the proposals that they drew again instead."""
+    accepted, redrawn = sum(e.accepted for e in examples), [o for e in examples for o in e.redrawn if o >= RIGHT_IOU]
+    # Someone who accepts nothing, or nearly everything, shows no limit.
+    if accepted < 3 or len(redrawn) < max(3, 0.1 * accepted):
+        return RIGHT_IOU
+    return min(float(np.percentile(redrawn, 80)), 0.8)
+
+
+def _regress(histories: Sequence[Sequence[Verdict]], enough: float, start: Floats, pull: float) -> Floats:
     """Logistic regression that is pulled toward `start`, by damped Newton steps."""
     aged = [
         (verdict, MEMORY**age)
         for history in histories
-        for age, verdict in enumerate(reversed([verdict for verdict in history if len(verdict.right)]))
+        for age, verdict in enumerate(reversed([verdict for verdict in history if len(verdict.overlaps)]))
     ]
     if not aged:
         return start
-    x, y = np.concatenate([v.evidence for v, _ in aged]), np.concatenate([v.right for v, _ in aged])
-    counts = np.concatenate([np.full(len(v.right), weight, np.float32) for v, weight in aged])
+    x, y = np.concatenate([v.evidence for v, _ in aged]), np.concatenate([v.overlaps >= enough for v, _ in aged])
+    counts = np.concatenate([np.full(len(v.overlaps), weight, np.float32) for v, weight in aged])
     weights = start.astype(float)
     for _ in range(25):
         chance = expit(x @ weights)

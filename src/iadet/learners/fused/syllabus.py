@@ -2,18 +2,22 @@
 
 import hashlib
 import random
+from collections.abc import Mapping
 from itertools import islice
+from typing import Any
 
 from iadet.learners.fused.views import View
 from iadet.learners.protocol import Example
 from iadet.limits import MAX_CACHE_BYTES
 
-STEPS_PER_CHANGE, MOST_STEPS_OWED = 300, 3000
-STEPS_BETWEEN_SPARE_VIEWS = 48
+STEPS_PER_CHANGE, MOST_STEPS_OWED = 200, 2000
+STEPS_BETWEEN_SPARE_VIEWS = 40
 RECENT, RECENT_SHARE = 4, 0.2
 MOST_EMPTY_SHARE = 0.35
-BYTES_PER_PATCH = 2560
+BYTES_PER_PATCH = 3328
 MOST_PATCHES_HELD = int(0.6 * MAX_CACHE_BYTES / BYTES_PER_PATCH)
+
+Batch = list[tuple[View, Example]]
 
 
 class Syllabus:
@@ -25,12 +29,12 @@ class Syllabus:
         self._random = random.Random(seed)
         self._fresh: dict[int, None] = {}
         self._views: dict[int, list[View]] = {}
+        self._saved_shapes: dict[int, list[tuple[int, int, bool]]] = {}
         self._steps_since_view = 0
 
-    def teach(self, image_id: int, example: Example | None, encoded: list[View]) -> None:
-        """`encoded` are the example's views that the cache already holds."""
+    def teach(self, image_id: int, example: Example | None) -> None:
         self._fresh.pop(image_id, None)
-        self._views.pop(image_id, None)
+        shapes = [view.shape for view in self._views.pop(image_id, [])] or self._saved_shapes.pop(image_id, [])
         self.examples.pop(image_id, None)
         if example is None:
             if self.learned.pop(image_id, None):
@@ -39,8 +43,15 @@ class Syllabus:
         self.examples[image_id] = example
         if self.learned.get(image_id) != _fingerprint(example):
             self._fresh[image_id] = None
-        elif encoded:
-            self._views[image_id] = encoded
+        elif shapes:
+            self._views[image_id] = [View(example.picture, *shape) for shape in shapes]
+
+    def state(self) -> dict[str, Any]:
+        shapes = self._saved_shapes | {i: [view.shape for view in views] for i, views in self._views.items()}
+        return {"learned": list(self.learned.items()), "shapes": list(shapes.items()), "owed": self.steps_owed}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        self.learned, self._saved_shapes, self.steps_owed = dict(state["learned"]), dict(state["shapes"]), state["owed"]
 
     def _owe_steps(self) -> None:
         self.steps_owed = min(self.steps_owed + STEPS_PER_CHANGE, MOST_STEPS_OWED)
@@ -77,8 +88,23 @@ class Syllabus:
                 return image_id, View.varied(example.picture, patches)
         return None
 
-    def batches(self, count: int, size: int) -> list[list[tuple[View, Example]]]:
-        """Up to `count` of the steps that are owed. New examples, and those with objects, come up more often."""
+    def pay_steps(self, most: int) -> int:
+        """How many of the steps that are owed to take now."""
+        count = min(most, self.steps_owed) if self._views else 0
+        self.steps_owed -= count
+        self._steps_since_view += count
+        return count
+
+    def object_batches(self, count: int, size: int) -> list[Batch]:
+        """Examples that hold objects, the crowded ones more often."""
+        weights = [len(self.examples[image_id].boxes) ** 0.5 for image_id in self._views]
+        if not any(weights):
+            return []
+        drawn = self._random.choices(list(self._views), weights, k=count * size)
+        return [[self._pick(image_id) for image_id in drawn[step::count]] for step in range(count)]
+
+    def batches(self, count: int, size: int) -> list[Batch]:
+        """New examples, and those with objects, come up more often."""
         full = [image_id for image_id in self._views if len(self.examples[image_id].boxes)]
         empty = [image_id for image_id in self._views if not len(self.examples[image_id].boxes)]
         recent = list(islice(reversed(self._views), RECENT))
@@ -89,13 +115,12 @@ class Syllabus:
             else:
                 empty_share = min(len(empty) / len(self._views), MOST_EMPTY_SHARE)
                 pool = empty if not full or self._random.random() < empty_share else full
-            image_id = self._random.choice(pool)
-            return self._random.choice(self._views[image_id]), self.examples[image_id]
+            return self._pick(self._random.choice(pool))
 
-        count = min(count, self.steps_owed) if self._views else 0
-        self.steps_owed -= count
-        self._steps_since_view += count
         return [[draw() for _ in range(size)] for _ in range(count)]
+
+    def _pick(self, image_id: int) -> tuple[View, Example]:
+        return self._random.choice(self._views[image_id]), self.examples[image_id]
 
     def _patches_held(self) -> int:
         return sum(view.patches for views in self._views.values() for view in views)

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torchvision.ops import generalized_box_iou_loss
 
-from iadet.boxes import Flags, Floats, Ints, area
+from iadet.boxes import Flags, Floats, Ints, area, paired_iou
 
 MIDDLE = 0.6
 """Cells this near an object's centre, as a share of its half side, answer for it."""
@@ -63,7 +63,8 @@ class Targets:
         )
         logits, boxes = logits.flatten(0, 1), boxes.flatten(0, 1)[cells]
         quality = torch.zeros_like(logits)
-        quality[cells, classes] = _paired_iou(boxes.detach(), wanted).clamp(min=LEAST_QUALITY)
+        reached = paired_iou(boxes.detach().cpu().numpy(), self.boxes).clip(min=LEAST_QUALITY)
+        quality[cells, classes] = torch.from_numpy(reached).to(logits.device)
         focal = (
             F.binary_cross_entropy_with_logits(logits, quality, reduction="none") * (logits.sigmoid() - quality) ** 2
         )
@@ -81,8 +82,3 @@ def _offsets(centres: Floats, boxes: Floats) -> Floats:
     x, y = (np.abs(centres[:, None, axis] - middle[:, axis]) / half[:, axis] for axis in (0, 1))
     offsets: Floats = np.maximum(x, y)
     return offsets
-
-
-def _paired_iou(a: Tensor, b: Tensor) -> Tensor:
-    shared = (torch.minimum(a[:, 2:], b[:, 2:]) - torch.maximum(a[:, :2], b[:, :2])).clamp(min=0).prod(1)
-    return shared / ((a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - shared)

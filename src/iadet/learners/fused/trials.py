@@ -1,5 +1,6 @@
 """What was predicted for an image before the model trained on it, beside what the person then said."""
 
+import functools
 from dataclasses import dataclass, field
 
 import msgspec
@@ -7,12 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from iadet.boxes import Flags, Floats, area, intersection, iou
-from iadet.learners.fused.candidates import Candidates
+from iadet.boxes import Flags, Floats, Ints, area, intersection, iou, paired_iou
+from iadet.learners.fused.candidates import BLENDS, Candidates
 from iadet.learners.protocol import Example
 
 RIGHT_IOU = 0.5
-HEAD_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 @dataclass
@@ -20,9 +20,10 @@ class Verdict:
     """How one class's candidates did on one image."""
 
     evidence: Floats
-    right: Flags
+    overlaps: Floats
+    """Each candidate's IoU with the object that it took, or 0."""
     tightness: Floats
-    """For each of HEAD_SHARES, the summed IoU of the right candidates."""
+    """(2, BLENDS): the summed IoU with their objects of the head's own candidates, and of the detector's."""
     sure: Floats
     """For each COCO class, how many sure boxes the detector had."""
     hits: Floats
@@ -49,24 +50,38 @@ class Trial:
         }
 
     def _verdict(self, found: Candidates, truth: Floats, ignored: Floats, rank: Floats) -> Verdict:
-        boxes = found.boxes(0.25)
-        overlap, owner = iou(boxes, truth), np.full(len(boxes), -1)
-        for index in np.argsort(-(found.evidence @ rank)):
-            if overlap[index].max(initial=0) >= RIGHT_IOU:
-                owner[index] = overlap[index].argmax()
-                overlap[:, owner[index]] = 0
-        right = owner >= 0
-        tightness = [iou(found.boxes(share)[right], truth[owner[right]]).trace() for share in HEAD_SHARES]
-        counted = right | ~_within(boxes, ignored)
+        order = np.argsort(-(found.evidence @ rank))
+        owners = _claim(iou(found.boxes, truth), order)
+        overlaps = np.zeros(len(owners), np.float32)
+        overlaps[owners >= 0] = paired_iou(found.boxes[owners >= 0], truth[owners[owners >= 0]])
+        counted = (owners >= 0) | ~_within(found.boxes, ignored)
         hit = iou(self.sure_boxes, truth).max(1, initial=0) >= RIGHT_IOU
         return Verdict(
             found.evidence[counted],
-            right[counted],
-            np.array(tightness, np.float32),
+            overlaps[counted],
+            _tightness(found, truth, order),
             self.sure_chances[hit | ~_within(self.sure_boxes, ignored)].sum(0),
             self.sure_chances[hit].sum(0),
             len(truth) * self.detector_ran,
         )
+
+
+def _claim(overlap: Floats, order: Ints) -> Ints:
+    """The object that each candidate takes, in `order`, or -1. It uses up `overlap`."""
+    owners = np.full(len(order), -1)
+    for index in order:
+        if overlap[index].max(initial=0) >= RIGHT_IOU:
+            owners[index] = overlap[index].argmax()
+            overlap[:, owners[index]] = 0
+    return owners
+
+
+def _tightness(found: Candidates, truth: Floats, order: Ints) -> Floats:
+    blended = np.einsum("bv,nvc->bnc", BLENDS, found.versions)
+    owners = _claim(functools.reduce(np.maximum, (iou(boxes, truth) for boxes in blended)), order)
+    groups = [(owners >= 0) & (found.detected == detected) for detected in (False, True)]
+    sums = [[paired_iou(boxes[group], truth[owners[group]]).sum() for boxes in blended] for group in groups]
+    return np.array(sums, np.float32)
 
 
 def pack_trials(trials: dict[int, Trial]) -> Tensor:

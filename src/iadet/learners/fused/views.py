@@ -47,6 +47,10 @@ class View:
         return f"{self.picture.key}-{self.columns}x{self.rows}{'m' if self.mirrored else ''}"
 
     @property
+    def shape(self) -> tuple[int, int, bool]:
+        return self.columns, self.rows, self.mirrored
+
+    @property
     def patches(self) -> int:
         return self.columns * self.rows
 
