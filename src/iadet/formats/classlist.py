@@ -1,5 +1,6 @@
 """Lists of class names, one a line, where a name's place is its id."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from iadet.formats.source import Source
@@ -28,7 +29,7 @@ def ids_of(names: Mapping[int, str]) -> dict[str, int]:
 
 
 def parse(text: str) -> dict[int, str]:
-    return dict(enumerate(filter(None, map(str.strip, text.splitlines()))))
+    return dict(enumerate(filter(None, map(str.strip, re.split("[\r\n]", text)))))
 
 
 def read_beside(source: Source) -> dict[str, int]:

@@ -9,7 +9,7 @@ from iadet.errors import InputError
 from iadet.formats.geometry import around, around_ellipse, around_rotated
 from iadet.formats.labels import Dataset, Entry, Labels, Shape
 from iadet.formats.naming import split_named
-from iadet.formats.parsing import fault, flag, number, parsing_xml, xml_line, xml_root_tag
+from iadet.formats.parsing import fault, flag, number, parsing_xml, require_xml_text, xml_line, xml_root_tag
 from iadet.formats.source import Source, folder_of
 from iadet.records import Corners
 
@@ -43,6 +43,7 @@ def read(source: Source) -> Labels:
 
 
 def write(dataset: Dataset) -> Iterator[bytes]:
+    require_xml_text(dataset.names())
     attributes = "".join(
         f"<attribute><name>{name}</name><mutable>False</mutable><input_type>checkbox</input_type>"
         "<default_value>false</default_value><values>false</values></attribute>"

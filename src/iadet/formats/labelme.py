@@ -74,7 +74,7 @@ def write(dataset: Dataset) -> Files:
             picture = name_of(path if dataset.copies else image.path)
         else:
             picture = posixpath.join("../" * key.count("/"), dataset.way_to_folder, image.path)
-        content = {
+        content: dict[str, object] = {
             "version": "5.5.0",
             "flags": {},
             "shapes": [_written(shape) for shape in image.shapes],

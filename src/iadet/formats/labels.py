@@ -119,6 +119,10 @@ class Dataset:
     """The path to `folder` from where the labels will be."""
     progress: Progress = silent
 
+    def names(self) -> list[str]:
+        """The users' own text: class names and image paths."""
+        return [item.name for item in self.classes] + [image.path for image in self.images]
+
     def each(self) -> Iterator[LabelledImage]:
         return tracked(self.images, "Writing labels", self.progress)
 

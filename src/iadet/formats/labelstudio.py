@@ -91,7 +91,7 @@ def _entry(file: str, task: _Task, proposals: bool, labels: Labels) -> Entry | N
     for region in regions.values():
         if region.original_width and region.original_height:
             entry.size = region.original_width, region.original_height
-        if (box := _box(region.value, *(entry.size or (1, 1)), labels)) is None:
+        if (box := _box(region.value, entry.size or (1, 1), labels)) is None:
             labels.left_out["results that are not boxes, polygons or ellipses"] += 1
             continue
         names = next((region.value[field] for field in LABEL_FIELDS if region.value.get(field)), None)
@@ -113,8 +113,9 @@ def _image_name(data: dict[str, Any]) -> str:
     return parse_qs(address.query.replace("+", "%2B")).get("d", [unquote(address.path)])[0]
 
 
-def _box(value: dict[str, Any], width: float, height: float, labels: Labels) -> Corners | None:
+def _box(value: dict[str, Any], size: tuple[float, float], labels: Labels) -> Corners | None:
     """Shapes turn in pixels, which are square, as percents are not."""
+    width, height = size
     across, down, degrees = width / 100, height / 100, float(value.get("rotation") or 0)
     if "points" in value:
         labels.converted["polygons to their enclosing box"] += 1

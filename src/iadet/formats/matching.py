@@ -18,7 +18,7 @@ Key = tuple[str, ...]
 Fit = tuple[int, int]
 """How well a name fits an image: how literally the file's name matched, and how many folders agree."""
 
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
 """What Label Studio puts before the name of an uploaded file."""
 
 
@@ -42,7 +42,9 @@ def match(entries: Sequence[Entry], root: str, paths: Iterable[str]) -> Matches:
         best, other = claims.setdefault(path, (fit, entry))
         if other is entry:
             continue
-        if fit != best:
+        if entry.file == other.file and _respelled(entry.names[0], other.names[0]):
+            other.shapes += [shape for shape in entry.shapes if shape not in other.shapes]
+        elif fit != best:
             claims[path], loser = ((fit, entry), other) if fit > best else ((best, other), entry)
             matches.unmatched.append(loser)
             if fit[1] != best[1]:
@@ -62,6 +64,11 @@ def match(entries: Sequence[Entry], root: str, paths: Iterable[str]) -> Matches:
 
 def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).replace("\\", "/")
+
+
+def _respelled(a: str, b: str) -> bool:
+    """Rows of one table may spell a path in two ways."""
+    return a != b and posixpath.normpath(_plain(a)).casefold() == posixpath.normpath(_plain(b)).casefold()
 
 
 def _folder(entry: Entry) -> str:

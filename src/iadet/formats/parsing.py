@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from xml.etree import ElementTree
@@ -13,6 +13,7 @@ import msgspec
 from iadet.errors import InputError
 
 Parsed = TypeVar("Parsed")
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def fault(file: str, line: int, cause: object) -> InputError:
@@ -70,6 +71,11 @@ def parsing_xml(file: str, text: str) -> Iterator[None]:
         yield
     except ElementTree.ParseError as error:
         raise fault(file, error.position[0], f"not well-formed XML ({expat.ErrorString(error.code)})") from None
+
+
+def require_xml_text(names: Iterable[str]) -> None:
+    if wrong := next(filter(_NOT_IN_XML.search, names), None):
+        raise InputError(f"{wrong!r} holds a character that XML cannot; rename it, or choose another format")
 
 
 def xml_root_tag(text: str) -> str:

@@ -1,6 +1,7 @@
 """The label files that a user pointed at: a file, a folder or a zip."""
 
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,8 @@ from iadet.records import LabelClass, Split
 
 SUFFIXES = (".json", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".names", ".labels", ".data")
 YOLO_SETTINGS = (".yaml", ".yml", ".names", ".labels", ".data", "/classes.txt")
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
+"""XML names its own encoding."""
 
 
 @dataclass
@@ -77,10 +80,14 @@ class Source:
 
     def text(self, file: str) -> str:
         data = self._bytes(file)
+        declared = _XML_ENCODING.match(data)
+        encoding = declared[1].decode() if declared else self.hints.encoding
         try:
-            return data.decode(self.hints.encoding).removeprefix("\ufeff")
+            return data.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise fault(file, 1, f"there is no text encoding {encoding!r}") from None
         except UnicodeDecodeError as error:
-            cause = f"not {self.hints.encoding} text; save it as UTF-8, or name its encoding with --encoding"
+            cause = f"not {encoding} text; save it as UTF-8, or name its encoding with --encoding"
             raise fault(file, data.count(b"\n", 0, error.start) + 1, cause) from None
 
     def split_of(self, folder: str) -> Split | None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from iadet.errors import InputError
 from iadet.formats.labels import DECIMALS, Dataset, Entry, Labels, Shape, corners_of
@@ -14,6 +15,9 @@ from iadet.formats.parsing import fault, flag
 from iadet.formats.source import Source, folder_of, name_of
 from iadet.formats.spreadsheet import BYTE_ORDER_MARK, Numbers, as_text, encode_rows, from_text
 from iadet.records import Corners
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 WRITTEN = ("filename", "width", "height", "class", "xmin", "ymin", "xmax", "ymax", "difficult", "iscrowd", "split")
 HEADINGS = {
@@ -84,7 +88,7 @@ def write(dataset: Dataset) -> Iterator[bytes]:
         yield encode_rows(row[: len(headings)] for row in rows or [(*about, *[""] * 7, image.split, "")])
 
 
-def _rows(text: str, delimiter: str) -> "csv._reader":
+def _rows(text: str, delimiter: str) -> "Reader":
     return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
 
 
@@ -141,9 +145,7 @@ def _entries(file: str, text: str, header: _Header, source: Source) -> list[Entr
             if not (entry := entries.get(name)):
                 entry = entries[name] = Entry(file, (name, f"{folder_of(file)}/{name}"), [])
                 entry.split = split_named(row.get("split", "")) or split
-                size = row.get("image_width", ""), row.get("image_height", "")
-                if all(side.isdecimal() and float(side) for side in size):
-                    entry.size = float(size[0]), float(size[1])
+                entry.size = _size(row, numbers)
             if row.get("class") or any(cells[place] for place in places):
                 box = _corners(header.geometry, *[numbers.parse(row[role], _SAID[role]) for role in header.geometry])
                 if not (label := from_text(row["class"]) if "class" in row else given[0]):
@@ -162,6 +164,14 @@ def _corners(geometry: tuple[str, ...], a: float, b: float, c: float, d: float) 
     if "right" in geometry:
         return a, b, c, d
     return (a, b, a + c, b + d) if "left" in geometry else (a - c / 2, b - d / 2, a + c / 2, b + d / 2)
+
+
+def _size(row: dict[str, str], numbers: Numbers) -> tuple[float, float] | None:
+    try:
+        width, height = (numbers.parse(row.get(role, ""), role) for role in ("image_width", "image_height"))
+    except ValueError:
+        return None  # the image has the last word on its size
+    return (width, height) if width > 0 and height > 0 else None
 
 
 def _score(cell: str, numbers: Numbers) -> float:

@@ -10,7 +10,7 @@ from iadet.formats import classlist
 from iadet.formats.geometry import around_rotated
 from iadet.formats.labels import DECIMALS, Dataset, Entry, Files, Labels, Shape, corners_of
 from iadet.formats.naming import SPLITS, distinct_stems, split_named, stem, without_layout
-from iadet.formats.parsing import fault, flag, number, parsing_xml, xml_line, xml_root_tag
+from iadet.formats.parsing import fault, flag, number, parsing_xml, require_xml_text, xml_line, xml_root_tag
 from iadet.formats.source import Source, folder_of, name_of
 from iadet.images.copies import copy_suffix
 from iadet.records import Corners, Split
@@ -46,6 +46,7 @@ def read(source: Source) -> Labels:
 
 
 def write(dataset: Dataset) -> Files:
+    require_xml_text(dataset.names())
     stems = distinct_stems(dataset.images, [without_layout(image.path) for image in dataset.images])
     names = {item.name: escape(item.name) for item in dataset.classes}
     rows = zip(*_edges(dataset), strict=True)
@@ -126,7 +127,7 @@ def _size(root: Element) -> tuple[float, float] | None:
 
 def _image_sets(source: Source, root: str) -> dict[str, Split | None]:
     """The split of each name in the lists beside an Annotations folder. `trainval` alone says neither."""
-    splits = {}
+    splits: dict[str, Split | None] = {}
     for name in ("test", "valid", "val", "train"):
         if source.exists(file := f"{root}/ImageSets/Main/{name}.txt"):
             splits |= dict.fromkeys(map(str.strip, source.text(file).splitlines()), split_named(name))

@@ -5,6 +5,7 @@ from functools import cache
 
 import msgspec
 import numpy as np
+import yaml
 
 from iadet.errors import InputError
 from iadet.formats import classlist
@@ -68,11 +69,15 @@ def write(dataset: Dataset) -> Files:
     present = [split for split in SPLITS if any(image.split == split for image in images)] or ["train"]
     # A trainer needs both `train` and `val`, so one that has no images borrows another's.
     folders = {"train": present[0], "val": present[0]} | {split: split for split in present}
-    lines = [f"{split}: images/{folder}" for split, folder in folders.items()]
-    names = classlist.by_place(dataset.classes)
-    lines += [f"nc: {len(names)}", "names:" if names else "names: {}"]
-    lines += [f"  {place}: {msgspec.json.encode(name).decode()}" for place, name in enumerate(names)]
-    yield "data.yaml", "\n".join([*lines, ""]).encode()
+    names = dict(enumerate(classlist.by_place(dataset.classes)))
+    head = "".join(f"{split}: images/{folder}\n" for split, folder in folders.items())
+    # Every name is quoted, so that no version of YAML reads one as a number.
+    quoted = [f"  {place}: {_quoted(name)}" for place, name in names.items()]
+    yield "data.yaml", f"{head}nc: {len(names)}\nnames:{'' if names else ' {}'}\n{''.join(quoted)}".encode()
+
+
+def _quoted(name: str) -> str:
+    return yaml.dump(name, default_style='"', allow_unicode=True, width=10_000)
 
 
 def _place(image: LabelledImage) -> str:
@@ -117,7 +122,7 @@ def _class_list(settings: Settings | None, source: Source, labels: Labels) -> Se
     elif not settings and hints.project_classes:
         if not hints.proposals:
             cause = "no data.yaml or classes.txt names the class ids; give the names in order with --classes"
-            raise InputError(f"{source.path}: {cause}")
+            raise InputError(f"{source.path}: {cause} (with --as-proposals, the ids are the project's)")
         settings = Settings("the project", {item.yolo_id: item.name for item in hints.project_classes})
         labels.notes.append("No file names the class ids, so they were read as the project's.")
     elif not settings:

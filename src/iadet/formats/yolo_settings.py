@@ -124,7 +124,9 @@ def _parse_yaml(file: str, text: str) -> Settings | None:
     try:
         for event in yaml.parse(text, yaml.BaseLoader):
             if (tag := getattr(event, "tag", None)) not in PLAIN_TAGS:
-                raise fault(file, event.start_mark.line + 1, f"the YAML tag {tag} is not allowed")
+                raise fault(
+                    file, event.start_mark.line + 1 if event.start_mark else 1, f"the YAML tag {tag} is not allowed"
+                )
         # This loader makes only strings, so `no` and `010` stay names.
         data: Any = yaml.load(text, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:

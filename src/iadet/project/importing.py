@@ -50,10 +50,6 @@ class Importing(ProjectBase):
             raise InputError(
                 "proposals change no labels, so --as-proposals goes with neither --replace nor --unfinished"
             )
-        try:
-            "a".encode(encoding)
-        except LookupError:
-            raise InputError(f"there is no text encoding {encoding!r}") from None
         hints = Hints(self.layout.images, encoding, as_proposals, classes, self.classes, progress=progress)
         hints.numberings = lambda: self._numberings(ids_from, hints)
         with collector_paused():

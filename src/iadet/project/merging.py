@@ -29,12 +29,8 @@ class Merger:
         done = not (self.unfinished or entry.unfinished)
         covers = self.covers if done else frozenset()
         if self._is_a_persons(before):
-            if _alike(before.boxes, boxes, SAME_WITHIN_PIXELS) and (
-                not self.replace or done == (before.state == "done")
-            ):
-                return "unchanged"
             if not self.replace:
-                return "kept"
+                return "unchanged" if _alike(before.boxes, boxes, SAME_WITHIN_PIXELS) else "kept"
         elif before.batch in self.imports and not self.replace:
             # An earlier import's boxes of other classes stay, unless these are the same boxes under a new name.
             places = {box.box for box in boxes}
