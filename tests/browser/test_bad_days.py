@@ -3,7 +3,7 @@
 import shutil
 
 from playwright.sync_api import expect
-from serving import eventually
+from serving import Server, eventually
 
 from browser.driving import near
 from iadet.project import Project
@@ -48,6 +48,17 @@ def test_edits_made_while_the_server_is_down_are_saved_when_it_returns(editor, s
     assert again.saved(first)["state"] == "done"
     assert again.id == second
     assert near(again.boxes, [("apple", C)])
+
+
+def test_another_project_on_the_same_port_gets_none_of_a_tabs_edits(editor, folder, tmp_path, cleanup, open_editor):
+    editor.expected_errors += ["net::ERR_", "401"]
+    editor.server.stop()
+    options = ("--project", tmp_path / "other", "--port", editor.server.port, "--learner", "none", "--classes", "dog")
+    other = cleanup.enter_context(Server("annotate", folder, *options))
+    open_editor(other)
+    editor.draw(*A)
+    editor.says("Not saved: this address now serves another project")
+    assert other.image(editor.id)["boxes"] == []
 
 
 def test_a_save_whose_answer_is_lost_is_no_conflict(editor):

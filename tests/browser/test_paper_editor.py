@@ -59,7 +59,7 @@ def test_one_key_accepts_what_is_shown_and_browsing_confirms_nothing(folder, ser
     first = editor.id
     edge = [editor.colour_at("boxes", 50, y) for y in range(100, 112)]
     assert any(green > 200 > 2 * red for red, green, _, _ in edge), "green"
-    assert any(alpha == 0 for *_, alpha in edge), "and dashed"
+    assert any(green == 0 for _, green, _, _ in edge), "and dashed"
     editor.go("ArrowDown")
     editor.go("ArrowUp")
     assert (editor.saved()["state"], editor.saved()["revision"]) == ("unseen", 0)

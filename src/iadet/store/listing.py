@@ -1,6 +1,7 @@
 """The image list: filters, pages, and counts by state."""
 
 import json
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,7 +49,7 @@ class Filter:
             if self.class_id is not None:
                 terms.append("EXISTS (SELECT 1 FROM box_counts WHERE image_id = id AND class_id = ?)")
                 values.append(self.class_id)
-        for word in self.search.split():
+        for word in unicodedata.normalize("NFC", self.search).split():
             # SQLite folds the case of ASCII only; the sort key is folded in every script, but pads its digits.
             terms.append("(instr(lower(path), ?) OR instr(sort_key, ?))")
             values += [word.lower(), sort_key(word)]

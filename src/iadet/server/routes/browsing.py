@@ -32,7 +32,7 @@ class Status:
 
 def _small_picture(content: bytes, media_type: str) -> Response:
     """The browser keeps it a while, since each one costs the decoding of a whole image."""
-    return Response(content, media_type=media_type, headers={"Cache-Control": "private, max-age=600", "Vary": "Cookie"})
+    return Response(content, media_type=media_type, headers={"Cache-Control": "private, max-age=600"})
 
 
 @router.get("/status")

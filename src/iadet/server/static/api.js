@@ -2,6 +2,10 @@
 
 /** @import {ClassEntry, Corners, FoundBox, ListedImage, Place, Point, Revision, Status, Totals, View, WireBox} from "./types.js" */
 
+const OTHER_PROJECT = "this address now serves another project; reload the page to open that one";
+let ownProject = "";
+let otherProject = false;
+
 /** A refusal, or with status 0 no answer at all. */
 export class ApiError extends Error {
   /** @param {number} status @param {string} message */
@@ -25,6 +29,7 @@ function unanswered() {
 
 /** @param {string} url @param {RequestInit} [options] */
 async function request(url, options) {
+  if (otherProject && url !== address("/status")) throw new ApiError(0, OTHER_PROJECT);
   const reply = await fetch(url, options).catch(unanswered);
   if (reply.ok) return reply;
   const { detail } = await reply.json().catch(() => ({ detail: `the server answered ${reply.status}` }));
@@ -49,14 +54,23 @@ export async function download(url) {
   return { content: await reply.blob().catch(unanswered), headers: reply.headers };
 }
 
+/** Another project started on this port has the same image ids, and must get none of this page's edits. */
+async function status() {
+  /** @type {Status} */
+  const answer = await json(address("/status"));
+  ownProject ||= answer.project;
+  otherProject = answer.project !== ownProject;
+  if (otherProject) throw new ApiError(0, OTHER_PROJECT);
+  return answer;
+}
+
 /** @typedef {Record<string, string | number | undefined>} Query */
 /** @typedef {{total: number, images: ListedImage[]}} ImagePage */
 /** @typedef {{boxes: WireBox[]}} Answers */
 /** @typedef {{batch: number, boxes: number}} Batch */
 
 export const api = {
-  /** @type {() => Promise<Status>} */
-  status: () => json(address("/status")),
+  status,
   /** @type {() => Promise<Totals[]>} */
   progress: () => json(address("/progress")),
 
@@ -85,8 +99,6 @@ export const api = {
   /** @type {(id: number, label: string, examples: Corners[], rejected: Corners[]) => Promise<Answers>} */
   similar: (id, label, examples, rejected) => send("POST", `/images/${id}/similar`, { label, examples, rejected }),
 
-  /** @type {() => Promise<ClassEntry[]>} */
-  classes: () => json(address("/classes")),
   /** @type {(name: string) => Promise<ClassEntry[]>} */
   addClass: (name) => send("POST", "/classes", { name }),
   /** @type {(id: number, change: {name?: string, colour?: string}) => Promise<ClassEntry[]>} */

@@ -3,6 +3,7 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Attributes */
 
+import { ICONS } from "./icons.js";
 import { attempt } from "./model/state.js";
 
 /** @template {Element} T @param {string} id @param {new () => T} kind @returns {T} */
@@ -40,7 +41,7 @@ export function svg(tag, attributes = {}, ...children) {
 
 /** @param {string} name */
 export const icon = (name) =>
-  svg("svg", { class: "icon", "aria-hidden": true }, svg("use", { href: `icons.svg#${name}` }));
+  svg("svg", { class: "icon", viewBox: "0 0 20 20", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
 
 /** @param {string} title @param {(event: MouseEvent) => unknown} click */
 export const button = (title, click, look = "") => html("button", { type: "button", class: look, click }, title);

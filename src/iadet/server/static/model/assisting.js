@@ -1,6 +1,6 @@
 /** The model's help inside an image: one click for one box, weak candidates, and finding the rest. */
 
-/** @import {Item, Point, WireBox} from "../types.js" */
+/** @import {Item, Point, Sheet, WireBox} from "../types.js" */
 
 import { api } from "../api.js";
 import { classOf, meetClassesOf, nameOf, toItems } from "./classes.js";
@@ -40,26 +40,25 @@ export async function boxAt(point, classId) {
     return answers.length
       ? notify("That object has a box already.")
       : explainSilence("The model finds no object there.");
-  state.alternatives = { key: items[0].key, items, index: 0 };
-  edit((sheet) => withBoxes(sheet, [accepted(items[0])]), { run: `click ${items[0].key}` });
+  showAlternative({ items, index: 0, before: doc.sheet });
 }
 
-/** The other answers, while the one-click box is still as the model gave it. */
+/** Each is put on the sheet as it was before the click, so a wrong one displaces no proposal for good. @param {{items: Item[], index: number, before: Sheet}} choice */
+function showAlternative({ items, index, before }) {
+  edit(() => withBoxes(before, [accepted(items[index])]), { run: `click ${items[0].key}` });
+  state.alternatives = state.doc && { items, index, before, after: state.doc.sheet };
+}
+
+/** The other answers to the last click, until anything else changes. */
 export function openAlternatives() {
   const { alternatives, doc } = state;
-  const last = doc?.sheet.boxes.at(-1);
-  return alternatives && alternatives.items.length > 1 && last?.key === alternatives.key && last.origin === "accepted"
-    ? alternatives
-    : null;
+  return alternatives && alternatives.items.length > 1 && alternatives.after === doc?.sheet ? alternatives : null;
 }
 
 /** @param {number} step */
 export function stepAlternative(step) {
-  const alternatives = openAlternatives();
-  if (!alternatives) return;
-  const { key, items } = alternatives;
-  alternatives.index = (alternatives.index + step + items.length) % items.length;
-  edit((sheet) => withBoxes(sheet, [{ ...accepted(items[alternatives.index]), key }]), { run: `click ${key}` });
+  const open = openAlternatives();
+  if (open) showAlternative({ ...open, index: (open.index + step + open.items.length) % open.items.length });
 }
 
 /** The best weak candidate around a point. @param {Point} point */
@@ -118,7 +117,14 @@ export function setLeast(least) {
 /** Late proposals come by themselves only to a stage that has none, and never under a working pointer. */
 export function admitLateProposals() {
   const doc = editable();
-  if (!doc?.offered.length || doc.sheet.proposals.length || doc.sheet.decided.length || state.found) return;
+  if (
+    !doc?.offered.length ||
+    doc.sheet.proposals.length ||
+    doc.sheet.decided.length ||
+    state.found ||
+    openAlternatives()
+  )
+    return;
   if (!state.gesture && !state.selection.size && performance.now() - state.pressedAt > POINTER_AT_REST_MS)
     showOffered(true);
 }

@@ -42,7 +42,7 @@ export function setClasses(entries) {
   changed("classes");
 }
 
-export const refreshClasses = async () => setClasses(await api.classes());
+export const refreshClasses = async () => setClasses((await api.status()).classes);
 
 /** The class that `id` is now, after any merges. @param {number} id @returns {ClassEntry} */
 export function classOf(id) {

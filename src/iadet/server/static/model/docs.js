@@ -14,8 +14,18 @@ const MOST_DOCS = 600;
 /** @type {Map<number, Doc>} */
 const docs = new Map();
 
+/** Those that the user's own bulk edit may have changed. @type {Set<number>} */
+let expired = new Set();
+
 /** @param {number} id */
 export const heldDoc = (id) => docs.get(id);
+
+/** The held image, unless it has to be fetched. @param {number} id */
+export const readyDoc = async (id) => (!expired.has(id) && docs.get(id)) || loadDoc(id);
+
+export function expireDocs() {
+  expired = new Set(docs.keys());
+}
 
 /** Equal for two versions that hold the same boxes. @param {Item[]} boxes */
 export const signature = (boxes) => boxes.map((item) => `${classOf(item.classId).id}:${item.box}`).join(" ");
@@ -24,12 +34,12 @@ export const signature = (boxes) => boxes.map((item) => `${classOf(item.classId)
 export const meetClassesIn = (view) => meetClassesOf(view.boxes, view.proposals, view.candidates, view.rejected);
 
 /** Fetch an image, or bring a held one up to date. @param {number} id */
-export async function loadDoc(id, ownChange = false) {
+export async function loadDoc(id) {
   const stamp = docs.get(id)?.stamp ?? 0;
   const view = await api.image(id);
   await meetClassesIn(view);
   const doc = docs.get(id) ?? hold(view);
-  if (doc.stamp === stamp && !doc.tasks.size && view.revision >= doc.revision) absorb(doc, view, ownChange);
+  if (doc.stamp === stamp && !doc.tasks.size && view.revision >= doc.revision) absorb(doc, view, expired.delete(id));
   return doc;
 }
 

@@ -5,7 +5,7 @@
 import { api } from "../api.js";
 import { plural } from "../words.js";
 import { classOf, liveId, newKey, refreshClasses } from "./classes.js";
-import { heldDoc, loadDoc } from "./docs.js";
+import { expireDocs, heldDoc, loadDoc } from "./docs.js";
 import { apartFrom, area, between, reshaped } from "./geometry.js";
 import { advance, previousDoc, refreshImages, revisit } from "./navigation.js";
 import { flush, put } from "./saving.js";
@@ -177,8 +177,9 @@ async function undoBatch(batch) {
 }
 
 async function catchUp() {
+  expireDocs();
   await refreshClasses();
-  await refreshImages(true);
+  await refreshImages();
   const previous = previousDoc();
   if (previous) await loadDoc(previous.id);
   changed("bulk", "saved", "sheet");

@@ -5,7 +5,7 @@
 import { api, ApiError } from "../api.js";
 import { obstacle } from "../words.js";
 import { nameOf } from "./classes.js";
-import { heldDoc, loadDoc } from "./docs.js";
+import { heldDoc, loadDoc, readyDoc } from "./docs.js";
 import { pictureOf, versionOf } from "./pictures.js";
 import { flush, unsaved } from "./saving.js";
 import { changed, ignoreRefusal, notify, state } from "./state.js";
@@ -37,7 +37,7 @@ export async function placeOf(id) {
 
 /** @param {number} id */
 async function prepare(id) {
-  const doc = heldDoc(id) ?? (await loadDoc(id));
+  const doc = await readyDoc(id);
   try {
     return { doc, picture: obstacle(doc.view) ? null : await pictureOf(doc.view) };
   } catch (error) {
@@ -176,11 +176,11 @@ export async function serveNext() {
 }
 
 /** Bring the image on the stage, and the one that follows it, up to date. */
-export async function refreshImages(ownChange = false) {
+export async function refreshImages() {
   const { doc } = state;
   if (state.loading) return;
   if (doc) {
-    await loadDoc(doc.id, ownChange);
+    await loadDoc(doc.id);
     const outdated = versionOf(doc.view) !== shownVersion || Boolean(obstacle(doc.view)) === Boolean(state.picture);
     if (outdated && doc === state.doc && !state.loading) await open(doc.id);
   } else if (!state.finished || state.status?.counts.images.open) await serveNext();

@@ -1,6 +1,6 @@
 /** What the editor is showing, and who wants to know when it changes. */
 
-/** @import {Doc, Edges, Filter, Item, Point, Size, Status} from "../types.js" */
+/** @import {Doc, Edges, Filter, Item, Point, Sheet, Size, Status} from "../types.js" */
 /** @import {Viewport} from "./viewport.js" */
 
 import { ApiError } from "../api.js";
@@ -31,7 +31,7 @@ export const state = {
   /** The weak candidate under the pointer. */
   ghost: /** @type {Item | null} */ (null),
   /** The other answers to the last one-click box. */
-  alternatives: /** @type {{key: number, items: Item[], index: number} | null} */ (null),
+  alternatives: /** @type {{items: Item[], index: number, before: Sheet, after: Sheet} | null} */ (null),
   /** The answer to "find the rest", of which those at or over `least` are proposed. */
   found: /** @type {{classId: number, items: Item[], least: number} | null} */ (null),
 

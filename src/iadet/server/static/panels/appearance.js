@@ -35,5 +35,9 @@ export function startAppearance() {
   for (const name of ["theme", "sidebar"]) root.dataset[name] = localStorage.getItem(`iadet-${name}`) ?? "";
   adjustments.addEventListener("input", adjust);
   adjustments.addEventListener("reset", () => setTimeout(adjust));
-  adjustments.addEventListener("keydown", (event) => event.key === "Escape" && toggleAdjustments());
+  adjustments.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.stopPropagation();
+    toggleAdjustments();
+  });
 }

@@ -4,6 +4,7 @@
 
 import { address } from "../api.js";
 import { html, soon } from "../dom.js";
+import { state } from "../model/state.js";
 
 const AT_ONCE = 2;
 
@@ -41,7 +42,11 @@ export function crop(id, size, box) {
   const side = Math.ceil(size * Math.min(devicePixelRatio, 2));
   const [x1, y1, x2, y2] = box ?? [];
   const path = box ? `/images/${id}/crop` : `/images/${id}/thumbnail`;
-  const image = html("img", { alt: "", "data-src": address(path, { x1, y1, x2, y2, size: side }) });
+  // The browser caches these by address, and another project may have had this port.
+  const image = html("img", {
+    alt: "",
+    "data-src": address(path, { x1, y1, x2, y2, size: side, project: state.status?.project }),
+  });
   watcher.observe(image);
   return image;
 }

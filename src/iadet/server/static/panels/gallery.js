@@ -55,7 +55,7 @@ export async function showGallery() {
   /** @param {FoundBox} found */
   async function visit({ image_id, index }) {
     close();
-    const doc = await loadDoc(image_id, true);
+    const doc = await loadDoc(image_id);
     await open(image_id);
     select(doc.sheet.boxes.slice(index, index + 1));
   }
@@ -124,6 +124,15 @@ export async function showGallery() {
       );
   }
 
+  /** @param {KeyboardEvent} event */
+  function moveFocus(event) {
+    const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key] ?? 0;
+    const index = cells.findIndex(({ tile }) => tile === event.target);
+    cells[index < 0 ? 0 : index + step]?.tile.focus();
+    event.preventDefault();
+  }
+
   function changeClass() {
     cells = [];
     scroller.scrollTop = 0;
@@ -166,6 +175,7 @@ export async function showGallery() {
     const target = event.target === classes ? undefined : shortcuts[keyName(event)];
     if (target) event.preventDefault();
     target?.click();
+    if (event.key.startsWith("Arrow") && event.target !== classes) moveFocus(event);
   });
   reloadOpen = () => load(true);
   await flush();

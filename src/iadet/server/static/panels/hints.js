@@ -16,7 +16,7 @@ import { commandButton } from "./buttons.js";
 const slider = element("least", HTMLInputElement);
 
 /** @param {import("../types.js").Doc} doc @returns {Part[]} */
-function advice({ sheet, offered }) {
+function advice({ sheet, offered, view }) {
   const { gesture, found, tool, classId } = state;
   const selected = selectedItems();
   const alternatives = openAlternatives();
@@ -44,14 +44,15 @@ function advice({ sheet, offered }) {
     return ["Click a box, or drag over an area.", { key: "Shift" }, "+ click adds to the selection."];
   if (tool === "click") return ["Click an object to get its box.", ...more];
   if (more.length) return ["The model has new proposals.", ...more];
+  if (sheet.proposals.length)
+    return ["Right-click a wrong green box. Draw, or", { key: "Shift" }, "+ click, what is missing."];
   if (state.hovered) return ["Drag a handle to resize. Double-click selects. Right-click removes."];
-  if (sheet.proposals.length) return ["Green boxes are proposals. Right-click a wrong one; draw any that is missing."];
   if (!classId) return ["Name a class to begin.", { command: "typeClass", text: "Add a class" }];
-  if (sheet.boxes.length)
-    return [
-      sheet.state === "done" ? "This image is done. Changes save by themselves." : "When every object has a box, press",
-      ...(sheet.state === "done" ? [] : [{ key: "Space" }]),
-    ];
+  if (sheet.state === "done") return ["This image is done. Changes save by themselves."];
+  if (sheet.boxes.length) {
+    const help = view.predicted ? [{ command: "findRest", text: "Find the rest" }] : [];
+    return ["When every object has a box, press", { key: "Space" }, ...help];
+  }
   return [`Click two opposite corners of each ${nameOf(classId)}.`];
 }
 

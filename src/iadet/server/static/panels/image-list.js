@@ -168,6 +168,7 @@ function updateClassFilter() {
 export function startImageList() {
   const stage = element("stage", HTMLElement);
   let counts = "";
+  let wasDown = false;
   scroller.addEventListener("scroll", renderSoon);
   new ResizeObserver(renderSoon).observe(scroller);
   search.addEventListener("input", soon(120, readFilter));
@@ -207,5 +208,11 @@ export function startImageList() {
     const now = JSON.stringify([state.status?.counts, state.outage]);
     if (now !== counts) refreshSoon();
     counts = now;
+    // Their thumbnails may have failed.
+    if (wasDown && !state.outage) {
+      list.replaceChildren();
+      rows.clear();
+    }
+    wasDown = Boolean(state.outage);
   });
 }

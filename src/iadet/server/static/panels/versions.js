@@ -48,7 +48,7 @@ export async function showHistory() {
   const options = revisions.map(({ number, saved_at, state, boxes, author, batch }, index) => {
     const when = new Date(saved_at * 1000).toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
     const facts = [plural(boxes.length, "box"), STATE_NAMES[state], when, author, batch && "bulk change"];
-    return html("option", { selected: index === 0 }, `${number}. ${facts.filter(Boolean).join(" · ")}`);
+    return html("option", { selected: index === 0 }, `v${number} · ${facts.filter(Boolean).join(" · ")}`);
   });
   /** @type {HTMLSelectElement} */
   const list = html(
@@ -65,6 +65,7 @@ export async function showHistory() {
 
   const side = html("div", { class: "stack" }, list, button("Restore this version", restore, "primary"));
   const { close } = openDialog("Earlier versions", "history", html("div", { class: "pair" }, side, shown));
+  list.addEventListener("keydown", ({ key }) => key === "Enter" && restore());
   preview();
 }
 

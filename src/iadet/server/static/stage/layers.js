@@ -3,14 +3,14 @@
 /** @import {Corners, Item, Point} from "../types.js" */
 
 import { element, nextFrame } from "../dom.js";
-import { colourOf } from "../model/classes.js";
+import { colourOf, liveClasses } from "../model/classes.js";
 import { between, contains, handles, reshaped, touches } from "../model/geometry.js";
 import { detailOf } from "../model/pictures.js";
 import { changed, on, selectedItems, shownItems, state, viewport } from "../model/state.js";
 import { boxOnScreen, toScreen, visible } from "../model/viewport.js";
 import { freshPen, inkOf, outline, paintItems, paintPicture, paintTag, PROPOSAL_COLOUR, tint } from "./painting.js";
 
-/** Tags on more boxes, or on narrower ones, would hide the picture; those get theirs on hover. */
+/** Tags on more boxes, or on narrower ones, would hide the picture, and with one class say nothing. Hover shows any. */
 const MOST_TAGS = 30;
 const NARROWEST_TAGGED = 40;
 const SMALLEST_WITH_SIDE_HANDLES = 36;
@@ -55,7 +55,9 @@ function paintBoxesLayer() {
   const items = shownItems().filter((item) => touches(item.box, region) && !state.selection.has(item.key));
   paintItems(pen, view, items);
   const tagged =
-    items.length > MOST_TAGS ? [] : items.filter(({ box }) => (box[2] - box[0]) * view.scale >= NARROWEST_TAGGED);
+    items.length > MOST_TAGS || liveClasses().length < 2
+      ? []
+      : items.filter(({ box }) => (box[2] - box[0]) * view.scale >= NARROWEST_TAGGED);
   tags = tagged.map((item) => ({ key: item.key, place: paintTag(pen, view, item) }));
 }
 

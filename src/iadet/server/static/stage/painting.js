@@ -8,7 +8,7 @@ import { boxOnScreen } from "../model/viewport.js";
 import { percent } from "../words.js";
 
 export const PROPOSAL_COLOUR = "#2df0a8";
-const SHADE = "rgb(0 0 0 / 0.5)";
+const SHADE = "rgb(0 0 0 / 0.4)";
 const TAG_HEIGHT = 17;
 const TAG_FONT = `600 11px ${getComputedStyle(document.body).fontFamily}`;
 const LONGEST_TAG = 28;
@@ -23,11 +23,11 @@ export const inkOf = (item) => (isProposal(item) ? PROPOSAL_COLOUR : colourOf(it
 
 /** @param {CanvasRenderingContext2D} pen @param {Corners[]} boxes On the screen. @param {string} ink @param {number} width @param {number[]} [dashes] */
 export function outline(pen, boxes, ink, width, dashes = [], rim = true) {
-  pen.setLineDash(dashes);
   for (const [colour, extra] of /** @type {const} */ ([
     [SHADE, 2],
     [ink, 0],
   ]).slice(rim ? 0 : 1)) {
+    pen.setLineDash(extra ? [] : dashes);
     pen.strokeStyle = colour;
     pen.lineWidth = width + extra;
     for (const [x1, y1, x2, y2] of boxes)
