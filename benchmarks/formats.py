@@ -10,17 +10,19 @@ once, in a process of its own, and prints seconds and peak memory:
     write      boxes in memory to label files, with no copies of the images
     command    the whole of `iadet import` into a new project, and of `iadet export` from it
 
-Only `command` includes starting Python and its imports.
+Only `command` includes starting Python and its imports. `--tools sv-read` leaves out supervision's slow writing.
 """
 
 import argparse
 import io
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +96,7 @@ def time_ours(name: str, folder: Path, out: Path) -> tuple[float, float, int]:
         return read, time.perf_counter() - start, sum(len(image.shapes) for image in images)
 
 
-def time_supervision(name: str, folder: Path, out: Path) -> tuple[float, float, int]:
+def time_supervision(name: str, folder: Path, out: Path, writes: bool = True) -> tuple[float, float, int]:
     from supervision import DetectionDataset
 
     images, start = str(folder / "images"), time.perf_counter()
@@ -104,17 +106,20 @@ def time_supervision(name: str, folder: Path, out: Path) -> tuple[float, float, 
         dataset = DetectionDataset.from_pascal_voc(images, str(folder / "voc/Annotations"))
     else:
         dataset = DetectionDataset.from_yolo(images, str(folder / "yolo/labels/train"), str(folder / "yolo/data.yaml"))
-    read, start = time.perf_counter() - start, time.perf_counter()
+    read, boxes = time.perf_counter() - start, sum(map(len, dataset.annotations.values()))
+    if not writes:
+        return read, math.nan, boxes
+    start = time.perf_counter()
     if name == "coco":
         dataset.as_coco(annotations_path=str(out / "coco.json"))
     elif name == "voc":
         dataset.as_pascal_voc(annotations_directory_path=str(out / "voc"))
     else:
         dataset.as_yolo(annotations_directory_path=str(out / "yolo"), data_yaml_path=str(out / "data.yaml"))
-    return read, time.perf_counter() - start, sum(map(len, dataset.annotations.values()))
+    return read, time.perf_counter() - start, boxes
 
 
-TIMERS = {"iadet": time_ours, "supervision": time_supervision}
+TIMERS = {"iadet": time_ours, "supervision": time_supervision, "sv-read": partial(time_supervision, writes=False)}
 
 
 def child(*words: object) -> tuple[str, float, int]:
@@ -156,7 +161,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("--images", type=int, default=10_000)
     parser.add_argument("--formats", nargs="+", choices=SOURCES, default=list(SOURCES))
-    parser.add_argument("--tools", nargs="+", choices=[*TIMERS, "command"], default=[*TIMERS, "command"])
+    parser.add_argument("--tools", nargs="+", choices=[*TIMERS, "command"], default=["iadet", "supervision", "command"])
     parser.add_argument("--out", type=Path, help="where `time`, which `run` starts, writes")
     given = parser.parse_args()
     if given.job == "make":

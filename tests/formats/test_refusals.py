@@ -88,6 +88,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(format, open_projec
         write(out.parent, files | {name: files[name][:at] + piece + files[name][at + length :]})
         with contextlib.suppress(IadetError):
             project.import_labels(out, replace=True)
-        assert all(0 <= x1 < x2 <= 80 and 0 <= y1 < y2 <= 50 for _, x1, y1, x2, y2 in held(project)["a.jpg"])
+        corners = [box.box for box in project.image("a.jpg").boxes]
+        assert all(0 <= x1 < x2 <= 80 and 0 <= y1 < y2 <= 50 for x1, y1, x2, y2 in corners)
 
     check()

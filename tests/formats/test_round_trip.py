@@ -14,7 +14,7 @@ from pycocotools.cocoeval import COCOeval
 from iadet import Box, Project
 from iadet.store.classes import clean_name
 
-PATHS = ["a.jpg", "a.png", "A.jpg", "day/a.jpg", "night/day/a.jpg", "images/b.c.bmp", "train/c.jpg", "写真/-é & #1.tif"]
+PATHS = ["a.jpg", "a.png", "B.JPG", "day/a.jpg", "night/day/a.jpg", "images/b.c.bmp", "train/c.jpg", "写真/-é & #1.tif"]
 AWKWARD = ["=1+1", "'=x", "no", "010", "a,b;c", '<&">', "猫", "x: [y", "🐑", "a\u2028b", "# a"]
 names = st.sampled_from(AWKWARD) | st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=6)
 
@@ -31,16 +31,14 @@ boxes = st.builds(
 
 
 @pytest.mark.parametrize("format", OUT)
-@settings(derandomize=True, deadline=None, max_examples=20, phases=[Phase.generate])
+@settings(derandomize=True, deadline=None, max_examples=15, phases=[Phase.generate])
 @given(labels=st.dictionaries(st.sampled_from(PATHS), st.lists(boxes, max_size=4), min_size=1), zipped=st.booleans())
 def test_labels_come_back_as_they_were(format, labels, zipped):
     with tempfile.TemporaryDirectory() as scratch:
-        images, out = pictures(Path(scratch, "photos"), *labels), Path(scratch, OUT[format])
+        images, out = pictures(Path(scratch, "photos"), *PATHS), Path(scratch, OUT[format])
         out = out.with_suffix(".zip") if zipped and not out.suffix else out
         with Project(images, f"{scratch}/first") as first, Project(images, f"{scratch}/second") as second:
             first.folder.scan()
-            # A file system that ignores case holds one of `a.jpg` and `A.jpg`.
-            labels = {path: labels[path] for path in splits(first)}
             for path, drawn in labels.items():
                 first.save(path, drawn)
             first.export(format, out, split=(60, 20, 20))

@@ -66,7 +66,7 @@ def read(source: Source) -> Labels:
 
 
 def write(dataset: Dataset) -> Files:
-    stems = distinct_stems(dataset.images, [image.path for image in dataset.images])
+    stems = distinct_stems(dataset, [image.path for image in dataset.images])
     for image, key in zip(dataset.each(), stems, strict=True):
         if dataset.copies:
             yield (path := f"{key}{copy_suffix(dataset.folder / image.path)}"), image

@@ -118,6 +118,8 @@ class Dataset:
     way_to_folder: str = ""
     """The path to `folder` from where the labels will be."""
     progress: Progress = silent
+    all_paths: Sequence[str] = ()
+    """Every image of the folder, so that a label file's name fits none of the others."""
 
     def names(self) -> list[str]:
         """The users' own text: class names and image paths."""

@@ -93,6 +93,7 @@ def _entry(file: str, task: _Task, proposals: bool, labels: Labels) -> Entry | N
             entry.size = region.original_width, region.original_height
         if (box := _box(region.value, entry.size or (1, 1), labels)) is None:
             labels.left_out["results that are not boxes, polygons or ellipses"] += 1
+            entry.unfinished |= "rle" in region.value  # a painted object, whose box is missing
             continue
         names = next((region.value[field] for field in LABEL_FIELDS if region.value.get(field)), None)
         if not names:

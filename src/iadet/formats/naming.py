@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from iadet.formats.labels import LabelledImage
+from iadet.formats.labels import Dataset
 from iadet.records import Split
 
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
@@ -46,13 +46,15 @@ def without_layout(path: str) -> str:
     return "/".join([*(folder for folder in folders if folder.casefold() not in LAYOUT_FOLDERS), name])
 
 
-def distinct_stems(images: Sequence[LabelledImage], wanted: Sequence[str]) -> list[str]:
-    """A different stem for each of the paths `wanted`: `a.jpg` and `a.png` keep their extensions in theirs."""
+def distinct_stems(dataset: Dataset, wanted: Sequence[str]) -> list[str]:
+    """A different stem for each image's path in `wanted`: `a.jpg` and `a.png` keep their extensions in theirs."""
     stems = [stem(path) for path in wanted]
     uses = Counter(map(str.casefold, stems))
+    paths = dataset.all_paths or [image.path for image in dataset.images]
+    namesakes = Counter([stem(path).casefold() for path in paths])
     taken: set[str] = set()
-    for index, (image, path) in enumerate(zip(images, wanted, strict=True)):
-        if uses[stems[index].casefold()] > 1:
+    for index, (image, path) in enumerate(zip(dataset.images, wanted, strict=True)):
+        if uses[stems[index].casefold()] > 1 or namesakes[stem(image.path).casefold()] > 1:
             stems[index] = path
         if stems[index] in taken:
             stems[index] += f".{image.id}"

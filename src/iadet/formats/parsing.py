@@ -34,7 +34,7 @@ def number(text: str | None, what: str) -> float:
 
 
 def flag(value: object) -> bool:
-    return bool(value) and str(value).strip().lower() in ("1", "1.0", "true", "yes")
+    return bool(value) and value != "0" and str(value).strip().lower() in ("1", "1.0", "true", "yes")
 
 
 def parse_json(file: str, text: str, shape: type[Parsed]) -> Parsed:

@@ -15,8 +15,6 @@ from iadet.formats.source import Source, folder_of, name_of
 from iadet.images.copies import copy_suffix
 from iadet.records import Corners, Split
 
-EDGES = ("xmin", "ymin", "xmax", "ymax")
-
 
 def recognises(file: str, text: str) -> bool:
     return xml_root_tag(text) == "annotation"
@@ -47,7 +45,7 @@ def read(source: Source) -> Labels:
 
 def write(dataset: Dataset) -> Files:
     require_xml_text(dataset.names())
-    stems = distinct_stems(dataset.images, [without_layout(image.path) for image in dataset.images])
+    stems = distinct_stems(dataset, [without_layout(image.path) for image in dataset.images])
     names = {item.name: escape(item.name) for item in dataset.classes}
     rows = zip(*_edges(dataset), strict=True)
     for image, key in zip(dataset.each(), stems, strict=True):
@@ -97,8 +95,9 @@ def _shape(item: Element, labels: Labels) -> Shape:
     if not (name := item.findtext("name", "").strip()):
         raise ValueError("an object has no <name>")
     if (edges := item.find("bndbox")) is not None:
-        x1, y1, x2, y2 = [number(edges.findtext(edge), edge) for edge in EDGES]
-        box = x1 - 1, y1 - 1, x2, y2
+        edge = edges.findtext
+        x1, y1 = number(edge("xmin"), "xmin"), number(edge("ymin"), "ymin")
+        box = x1 - 1, y1 - 1, number(edge("xmax"), "xmax"), number(edge("ymax"), "ymax")
     elif (turned := item.find("robndbox")) is not None:
         labels.converted["rotated boxes to their enclosing box"] += 1
         box = _rotated(turned)

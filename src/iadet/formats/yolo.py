@@ -56,7 +56,7 @@ def write(dataset: Dataset) -> Files:
     """Every image must have its split."""
     images = dataset.images
     ids = {item.name: f"{item.yolo_id} " for item in dataset.classes}
-    stems = distinct_stems(images, [_place(image) for image in images])
+    stems = distinct_stems(dataset, [_place(image) for image in images])
     rows = iter(_rows(images))
     for image, key in zip(dataset.each(), stems, strict=True):
         lines = [

@@ -15,6 +15,7 @@ from iadet.project.gathering import Choice, gather
 from iadet.project.intake import measure
 from iadet.project.reports import ExportReport, counted
 from iadet.store.exchange import Exchange
+from iadet.store.files import Files
 
 EXPORTED_FILES = "exported_files"
 """A setting: how each single-file export was left, by path."""
@@ -63,6 +64,8 @@ class Exporting(ProjectBase):
             classes, images = gather(self.store, Choice(unfinished, model_boxes, every_image, copies), report)
             progress("Reading labels", len(images), len(images))
             dataset = Dataset(self.layout.images, classes, images, copies, progress=progress)
+            if isinstance(writer, FolderWriter):
+                dataset.all_paths = [path for page in Files(self.store.db).stamps() for path in page]
             for image in images if resplit else ():
                 image.split = None
             assigned = (
