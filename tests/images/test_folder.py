@@ -13,7 +13,7 @@ from images.image_samples import write
 from serving import Server, eventually
 
 from iadet.errors import UnreadableImageError
-from iadet.images.scan import sort_key, walk
+from iadet.images.scan import Walk, sort_key
 from iadet.project import Project
 from iadet.project.folder import content
 from iadet.records import Box
@@ -66,8 +66,8 @@ def test_the_walk_finds_images_and_nothing_else(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     os.mkfifo(tmp_path / "pipe.jpg")
-    assert [file.path for file in walk(tmp_path)] == wanted
-    assert [file.path for file in walk(tmp_path / "yolo")] == ["images/x.jpg"]
+    assert [file.path for file in Walk(tmp_path)] == wanted
+    assert [file.path for file in Walk(tmp_path / "yolo")] == ["images/x.jpg"]
 
 
 def test_links_are_followed_but_no_folder_is_listed_twice(root, tmp_path):
@@ -75,7 +75,7 @@ def test_links_are_followed_but_no_folder_is_listed_twice(root, tmp_path):
     links = {"up": "..", "sub/round": root, "alias": "sub", "self": "self", "far": "../drive", "far2": "../drive"}
     for name, target in {**links, "far/again": tmp_path / "drive", "link.jpg": "sub/d.jpg"}.items():
         (root / name).symlink_to(target)
-    assert [file.path for file in walk(root)] == ["a.bmp", "b.bmp", "far/e.jpg", "link.jpg", "sub/c.bmp", "sub/d.jpg"]
+    assert [file.path for file in Walk(root)] == ["a.bmp", "b.bmp", "far/e.jpg", "link.jpg", "sub/c.bmp", "sub/d.jpg"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -85,7 +85,7 @@ def test_any_part_of_a_walk_is_a_prefix_of_the_file_order(paths):
         for parts in paths:
             (file := Path(folder, "/".join(parts) + ".png")).parent.mkdir(parents=True, exist_ok=True)
             file.touch()
-        found = [file.path for file in walk(Path(folder))]
+        found = [file.path for file in Walk(Path(folder))]
     assert found == sorted({"/".join(parts) + ".png" for parts in paths}, key=sort_key)
 
 

@@ -50,17 +50,12 @@ class _HeldMailbox(Mailbox):
         self._held.clear()
 
 
-class _HeldWorker(Worker):
-    def __init__(self, layout: Layout, learner: Learner) -> None:
-        super().__init__(layout, learner)
-        self._mailbox = self.outbox = _HeldMailbox(layout.cache)
-
-
 class VirtualClock:
     """Runs the worker's steps in turn with the robot. A step sees the labels of its start, and shows at its end."""
 
     def __init__(self, layout: Layout, learner: Learner | None, settings: Settings) -> None:
-        self._worker = _HeldWorker(layout, learner) if learner else None
+        self._outbox = _HeldMailbox(layout.cache)
+        self._worker = Worker(layout, learner, self._outbox) if learner else None
         self._settings = settings
         self._now = self._step_ends = 0.0
 
@@ -74,7 +69,7 @@ class VirtualClock:
     def spend(self, seconds: float) -> None:
         self._now += seconds
         while self._worker and self._step_ends <= self._now:
-            self._worker.outbox.release()
+            self._outbox.release()
             if self._step_ends == self._now:
                 return
             work = self._worker.step()

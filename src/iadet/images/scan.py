@@ -71,11 +71,6 @@ def look(folder: Path, path: str) -> Found | None:
     return Found(path, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
-def walk(folder: Path) -> Iterator[Found]:
-    """The image files under `folder`, in the order of `sort_key`."""
-    return iter(Walk(folder))
-
-
 class Walk:
     """One pass through a folder. Links are followed, but no folder is entered twice."""
 

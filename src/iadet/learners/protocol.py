@@ -52,6 +52,8 @@ class Prediction:
     class_ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     scores: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     proposed: Flags = field(default_factory=lambda: np.zeros(0, np.bool_))
+    appearance: Floats | None = None
+    """(rows, columns, 2, features): unit vectors for what each part of the picture shows, and for its texture."""
 
 
 @dataclass(frozen=True)

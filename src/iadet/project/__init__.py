@@ -1,13 +1,13 @@
 """The Python API. Commands, routes and the simulator are thin users of `Project`."""
 
-from iadet.project.annotating import Annotating
+from iadet.project.assisting import Assisting
 from iadet.project.browsing import Browsing
 from iadet.project.editing import Editing
 from iadet.project.exporting import Exporting
 from iadet.project.importing import Importing
 
 
-class Project(Browsing, Editing, Importing, Exporting, Annotating):
+class Project(Browsing, Editing, Importing, Exporting, Assisting):
     """A folder of images and what people said of them.
 
     with Project("photos") as project:

@@ -82,6 +82,7 @@ class Annotating(ProjectBase):
                 after.author, after.chosen_by = annotator, chosen_by
                 after.shown = [proposal for proposal in seen if proposal.label in class_ids]
                 self.store.revisions.append([after])
+                self._has_saved = True
             if done:
                 self.store.images.set_reviewed(record.id)
         return self._view(self.store.images.get(record.id))

@@ -26,6 +26,7 @@ class ProjectBase:
         self.folder = ImageFolder(self.layout.images, self.store)
         self.mailbox = Mailbox(self.layout.cache)
         self.queue = Queue(self.store, self.folder, self.mailbox)
+        self._has_saved = False
         self._served: dict[int, list[Proposal]] = {}
 
     def __enter__(self) -> Self:
@@ -39,6 +40,9 @@ class ProjectBase:
             discard(self.layout)
 
     def close(self) -> None:
+        if self._has_saved:  # so that those images are known again if they are renamed
+            self._has_saved = False
+            self.folder.hash_labelled(seconds=0.25)
         self.store.db.close()
 
     @property

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from iadet.errors import InputError, StorageError
-from iadet.images.scan import walk
+from iadet.images.scan import Walk
 from iadet.layout import DEFAULT_FOLDER, STORE_FILE, Layout
 from iadet.store import Store
 
@@ -31,7 +31,7 @@ def open_store(layout: Layout, *, create: bool, seed: int) -> Store:
     if not layout.store.exists():
         if not create:
             raise InputError(f"{layout.root}: no project here; start one with `iadet annotate` or `iadet import`")
-        if next(walk(layout.images), None) is None:
+        if next(iter(Walk(layout.images, ordered=False)), None) is None:
             raise InputError(f"{layout.images}: holds no images")
         require_writable(layout.root)
     store = Store(layout.store)

@@ -16,6 +16,7 @@ from iadet.errors import InputError
 from iadet.learners import resolve
 from iadet.learners.protocol import LearnerSettings
 from iadet.project import Project
+from iadet.project.folder import ScanSummary
 from iadet.project.opening import require_writable
 from iadet.worker.supervisor import supervised
 
@@ -43,7 +44,7 @@ def serve(
         stack.enter_context(_terminate_as_interrupt())
         # The worker's slow start and the scan overlap with loading the web framework.
         stack.enter_context(supervised(project.layout, learner))
-        stack.enter_context(project.folder.watching())
+        stack.enter_context(project.folder.watching(_print_remarks))
         import uvicorn
 
         from iadet.server.app import make_app
@@ -57,6 +58,11 @@ def serve(
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         uvicorn.Server(config).run([listener])
+
+
+def _print_remarks(summary: ScanSummary) -> None:
+    for line in summary.remarks():
+        print(line, flush=True)
 
 
 @contextmanager

@@ -46,8 +46,11 @@ class Images:
 
     def first_open(self, by: Literal["sort_key", "shuffle_key"], count: int, without: Collection[int]) -> list[int]:
         """Ids of images that are still to be labelled."""
+        # Left to itself, SQLite takes the index by state and sorts every open image.
+        index = "open_by_name" if by == "sort_key" else "open_shuffled"
         rows = self._db.rows(
-            f"SELECT id FROM images WHERE {OPEN} AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY {by} LIMIT ?",
+            f"""SELECT id FROM images INDEXED BY {index}
+                WHERE {OPEN} AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY {by} LIMIT ?""",
             json.dumps(list(without)),
             count,
         )

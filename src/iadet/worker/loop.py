@@ -1,10 +1,11 @@
 """The worker as a `step` function. A process runs it for the editor; the simulator runs it on its own clock."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
-from iadet.errors import UnreadableImageError
+from iadet.errors import NotFoundError, UnreadableImageError
 from iadet.files import replacing
 from iadet.layout import Layout
 from iadet.learners.protocol import Learner, Picture, Prediction
@@ -25,9 +26,9 @@ class Work:
 
 
 class Worker:
-    def __init__(self, layout: Layout, learner: Learner) -> None:
+    def __init__(self, layout: Layout, learner: Learner, mailbox: Mailbox | None = None) -> None:
         self.learner = learner
-        self._layout, self._mailbox = layout, Mailbox(layout.cache)
+        self._layout, self._mailbox = layout, mailbox or Mailbox(layout.cache)
         self._store = Store(layout.store, read_only=True)
         self._classes: dict[int, str] = {}
         self._taught: set[int] = set()
@@ -87,7 +88,10 @@ class Worker:
             self.learner.save(partial)
 
     def _wanted(self) -> list[Picture]:
-        records = map(self._store.images.get, self._mailbox.wanted())
+        records = []
+        for image_id in self._mailbox.wanted():
+            with suppress(NotFoundError):  # the scan drops an unlabelled image whose file has gone
+                records.append(self._store.images.get(image_id))
         wanted = [picture_of(record, self._layout.images) for record in records if record.width]
         self._predicted = {picture: version for picture, version in self._predicted.items() if picture in wanted}
         return wanted

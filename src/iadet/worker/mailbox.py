@@ -4,12 +4,14 @@ Neither side ever holds a lock that the other needs, so a slow or dead worker ca
 """
 
 import shutil
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 
+from iadet.boxes import Floats
 from iadet.files import replacing
 from iadet.learners.protocol import Picture, Prediction
 from iadet.records import Corners, ModelStatus
@@ -48,9 +50,21 @@ class Mailbox:
         boxes, scores = found.boxes.astype(float).round(2), found.scores.astype(float).round(4)
         rows = zip(found.class_ids.tolist(), boxes.tolist(), scores.tolist(), found.proposed.tolist(), strict=True)
         self._write(f"predictions/{picture.key}.json", list(rows))
+        target = self._appearance_file(picture)
+        if found.appearance is not None and not target.exists():
+            with suppress(OSError), _replacing(target) as partial, partial.open("wb") as file:
+                np.save(file, found.appearance.astype(np.float16))
+
+    def appearance(self, picture: Picture) -> Floats | None:
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(self._appearance_file(picture)).astype(np.float32)  # type: ignore[no-any-return]
+        return None
 
     def clear_predictions(self) -> None:
         shutil.rmtree(self._cache / "predictions", ignore_errors=True)
+
+    def _appearance_file(self, picture: Picture) -> Path:
+        return self._cache / "predictions" / f"{picture.key}.npy"
 
     def _read(self, name: str, shape: type[T]) -> T | None:
         try:
@@ -60,8 +74,10 @@ class Mailbox:
 
     def _write(self, name: str, value: object) -> None:
         # A lost message costs a proposal at most, and must not fail the annotator's request.
-        with suppress(OSError):
-            target = self._cache / name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(target, durable=False) as partial:
-                partial.write_bytes(msgspec.json.encode(value))
+        with suppress(OSError), _replacing(self._cache / name) as partial:
+            partial.write_bytes(msgspec.json.encode(value))
+
+
+def _replacing(target: Path) -> AbstractContextManager[Path]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    return replacing(target, durable=False)

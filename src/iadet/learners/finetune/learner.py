@@ -14,7 +14,7 @@ from iadet.errors import InputError, ModelError, UnreadableImageError
 from iadet.learners.device import choose_device
 from iadet.learners.finetune.detector import Detector
 from iadet.learners.finetune.epochs import Epochs, Progress
-from iadet.learners.finetune.options import Options, parse_options
+from iadet.learners.finetune.options import Options, checked_options
 from iadet.learners.finetune.prediction import predict
 from iadet.learners.finetune.samples import Target, sample_of
 from iadet.learners.protocol import Example, LearnerSettings, Picture, Prediction, Workplace
@@ -41,7 +41,7 @@ class FineTuner:
     def __init__(
         self, build: Callable[[Options, Workplace], Detector], settings: LearnerSettings, workplace: Workplace
     ) -> None:
-        self._options, self._seed = parse_options(settings.options), settings.seed
+        self._options, self._seed = checked_options(settings), settings.seed
         if settings.batch_size is not None and settings.batch_size < 1:
             raise InputError(f"the batch size must be at least 1, not {settings.batch_size}")
         self._device = choose_device(settings)

@@ -1,6 +1,5 @@
 """What may follow `--set` for a fine-tuning learner."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +7,8 @@ import msgspec
 from msgspec import Meta
 
 from iadet.errors import InputError
+from iadet.learners.options import parse_options
+from iadet.learners.protocol import LearnerSettings
 
 STARTS = ("coco", "imagenet", "random")
 
@@ -30,13 +31,8 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return None if self.start in STARTS else Path(self.start).expanduser()
 
 
-def parse_options(typed: Mapping[str, str]) -> Options:
-    try:
-        options = msgspec.convert(dict(typed), Options, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(
-            f"bad learner option: {error}. The options are {', '.join(Options.__struct_fields__)}"
-        ) from error
+def checked_options(settings: LearnerSettings) -> Options:
+    options = parse_options(settings, Options)
     if options.file and not options.file.is_file():
         raise InputError(f"start={options.start}: no such file; give {', '.join(STARTS)} or the path of a weights file")
     if options.head == "named" and options.start in ("imagenet", "random"):

@@ -14,12 +14,12 @@ EVIDENCE = {
     "detector's sureness": 2.5,
     "their agreement": 0.5,
     "the head alone": 0.0,
-    "fit of the head's box": 3.0,
+    "fit of the head's box": 4.0,
     "fit of the detector's box": 1.0,
     "overlap with a stronger box": -3.0,
     "share inside a stronger box": 0.0,
     "stronger boxes": -0.5,
-    "smaller than usual": 0.0,
+    "smaller than usual": -0.5,
     "larger than usual": 0.0,
 }
 DETECTOR_PASSES, HEAD_PASSES = 1, 3

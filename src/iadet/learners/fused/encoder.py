@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+from iadet.boxes import Floats
 from iadet.images.decode import load
 from iadet.learners.fused.frozen import Outputs, as_input, choose_precision, freeze, loading, running
 from iadet.learners.fused.options import Options
@@ -24,6 +26,7 @@ Grid = NDArray[np.float16]
 
 PIXELS_PER_PATCH = 16
 """For the ResNet, whose stride of 8 then gives 2 x 2 cells, and for the refiner."""
+APPEARANCE_FEATURES = 32
 LARGEST_TILE_PATCHES = 1700
 TILE_SIDE, TILE_MARGIN = 28, 2
 
@@ -65,6 +68,18 @@ class Encoder:
 
         return self._outputs.get(f"{view.key}-pixels", resize)
 
+    def appearance(self, view: View) -> Floats:
+        """The grid in a few numbers a cell, as a `Prediction` carries it."""
+
+        def reduce() -> Floats:
+            patches, cells = torch.tensor(self.grid(view)).float().tensor_split([self.patch_channels], 2)
+            patches = patches[..., self.patch_channels // 2 :]  # the last layer says enough
+            meaning = F.interpolate(_components(patches).permute(2, 0, 1)[None], scale_factor=2, mode="bilinear")
+            cells = cells.unflatten(2, (2, 2, -1)).transpose(1, 2).reshape(2 * view.rows, 2 * view.columns, -1)
+            return F.normalize(torch.stack([meaning[0].permute(1, 2, 0), _components(cells)], 2), dim=3).numpy()
+
+        return self._outputs.get(f"{view.key}-appearance", reduce)
+
     def _encode(self, view: View) -> Grid:
         image = Image.fromarray(self.pixels(view).reshape(view.rows * PIXELS_PER_PATCH, -1, 3))
         grid = np.empty((view.rows, view.columns, self.patch_channels + 4 * self.cell_channels), np.float16)
@@ -90,6 +105,14 @@ class Encoder:
             cells = self._edges(pixels(PIXELS_PER_PATCH))[0][0].unflatten(2, (columns, 2)).unflatten(1, (rows, 2))
         by_patch = cells.permute(1, 3, 2, 4, 0).reshape(rows * columns, -1)
         return torch.cat([*patches, by_patch], 1).view(rows, columns, -1)
+
+
+def _components(cells: Tensor) -> Tensor:
+    """`cells` in the directions in which they differ most within their picture."""
+    rows = cells.flatten(0, 1) - cells.mean((0, 1))
+    variances, directions = torch.linalg.eigh(rows.T @ rows / len(rows))
+    reduced: Tensor = rows @ directions[:, -APPEARANCE_FEATURES:] / (variances[-APPEARANCE_FEATURES:] + 1e-3) ** 0.25
+    return reduced.unflatten(0, cells.shape[:2])
 
 
 def _spans(length: int, most: int) -> Iterator[tuple[slice, int, int]]:

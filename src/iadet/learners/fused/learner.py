@@ -27,7 +27,7 @@ from iadet.learners.weights import reading_weights, under_prefix, with_prefix, w
 
 PROPOSE_ABOVE = 1 / 3
 """A wrong box costs one click and a missing one two."""
-KEEP_ABOVE = 0.01
+KEEP_ABOVE = 0.002
 SAME_OBJECT_IOU = 0.5
 BATCH_SIZE, OBJECT_BATCH_SIZE, STEPS_PER_TURN = 2, 6, 10
 NO_BOXES = np.zeros((0, 4), np.float32), np.zeros(0, np.float32)
@@ -100,7 +100,8 @@ class FusedLearner:
         class_ids = np.concatenate([np.full(len(found.evidence), c) for c, found in trial.candidates.items()])
         kept = nms(torch.from_numpy(boxes), torch.from_numpy(chances), SAME_OBJECT_IOU).numpy()
         kept = kept[chances[kept] > KEEP_ABOVE]
-        return Prediction(boxes[kept], class_ids[kept], chances[kept], chances[kept] > PROPOSE_ABOVE)
+        appearance = self._encoder.appearance(View.of(picture, self._patches))
+        return Prediction(boxes[kept], class_ids[kept], chances[kept], chances[kept] > PROPOSE_ABOVE, appearance)
 
     def save(self, path: Path) -> None:
         note = {

@@ -13,7 +13,7 @@ from iadet.learners.fused.trials import RIGHT_IOU, Verdict
 from iadet.learners.protocol import Example
 
 PRIOR = np.array(list(EVIDENCE.values()), np.float32)
-PULL = 0.3
+PULL = 1.0
 """How hard the weights are pulled to where they start."""
 MEMORY = 0.96
 """What a trial still counts after each later one, since the head improves."""

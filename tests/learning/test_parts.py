@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iadet.boxes import stack
+from iadet.learners.fused.head import cell_centres
+from iadet.learners.fused.stacker import tight_enough
+from iadet.learners.fused.targets import Targets
+from iadet.learners.fused.views import START_PATCHES, View, choose_patches
+from iadet.learners.protocol import Example, Picture
+
+CENTRES = cell_centres(6, 8, torch.device("cpu")).numpy()
+NONE = stack([])
+
+
+@given(st.floats(0.1, 7.9), st.floats(0.1, 5.9), st.floats(0.01, 5))
+def test_every_object_has_a_cell_that_answers_for_it(x, y, half):
+    boxes = stack([(x - half, y - half, x + half, y + half)])
+    targets = Targets.of(CENTRES, boxes, np.array([0]), NONE, np.array([True]))
+    assert targets.shares.sum() == pytest.approx(1, abs=1e-4)
+    assert np.abs(CENTRES[targets.cells] - (x, y)).max() <= max(half, 0.26)
+
+
+def test_only_what_a_person_ruled_out_is_background():
+    box, ignored = stack([(0, 0, 2, 2)]), stack([(4, 0, 8, 6)])
+    targets = Targets.of(CENTRES, box, np.array([1]), ignored, np.array([True, False]))
+    assert np.array_equal(targets.known[:, 0], CENTRES[:, 0] < 4)
+    assert np.array_equal(np.flatnonzero(targets.known[:, 1]), targets.cells)
+
+
+def test_smaller_objects_get_more_patches():
+    chosen = [choose_patches(np.array([side]), START_PATCHES) for side in (0.8, 0.15, 0.05, 20 / 3464)]
+    assert chosen == [384, 768, 1536, 24576]
+
+
+def test_a_mirrored_view_mirrors_the_boxes():
+    view = View(Picture("a.png", 100, 50), columns=10, rows=5, mirrored=True)
+    assert np.allclose(view.to_grid(stack([(10, 10, 30, 20)])), [(7, 1, 9, 2)])
+
+
+@pytest.mark.parametrize(
+    ("accepted", "redrawn", "enough"),
+    [(0, (0.9, 0.8, 0.7), 0.5), (50, (0.9, 0.8, 0.7), 0.5), (10, (0.0, 0.55, 0.7, 0.7), 0.7)],
+)
+def test_proposals_drawn_again_show_how_tight_a_box_must_be(accepted, redrawn, enough):
+    assert tight_enough([Example(None, NONE, NONE, NONE, frozenset(), accepted, redrawn)]) == pytest.approx(enough)
