@@ -57,7 +57,8 @@ def test_add_rename_recolour_merge_and_delete(editor):
 
 
 def test_a_rename_elsewhere_does_not_bring_the_old_name_back(editor):
-    editor.page.route("**/status", lambda _: None)
+    # A tab in the background does not poll.
+    editor.page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
     editor.server.http.patch("/classes/1", json={"name": "pear"}).raise_for_status()
     editor.draw(*A)
     assert labels(editor.saved()) == ["pear"]

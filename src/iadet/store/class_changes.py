@@ -22,7 +22,9 @@ class ClassChanges:
 
     def entries(self) -> list[ClassEntry]:
         rows = self._db.rows("SELECT id, name, colour, retired, merged_into FROM classes ORDER BY id")
-        return [ClassEntry(*row[:3], retired=bool(row[3]), merged_into=row[4]) for row in rows]
+        return [
+            ClassEntry(class_id, name, colour, bool(retired), heir) for class_id, name, colour, retired, heir in rows
+        ]
 
     def rename(self, class_id: int, name: str) -> None:
         self._db.rows("UPDATE classes SET name = ? WHERE id = ?", name, class_id)

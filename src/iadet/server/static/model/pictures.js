@@ -3,7 +3,8 @@
 /** @import {Corners, View} from "../types.js" */
 
 import { address, ApiError, download } from "../api.js";
-import { changed, ignoreRefusal } from "./state.js";
+import { changed, ignoreRefusal, state } from "./state.js";
+import { fitted } from "./viewport.js";
 
 const MOST_PREVIEWS = 10;
 const MOST_TILES = 160;
@@ -14,6 +15,8 @@ const TILE_RETRY_MS = 2000;
 
 /** @type {Map<string, Promise<ImageBitmap>>} */
 const previews = new Map();
+/** @type {WeakMap<ImageBitmap, ImageBitmap>} */
+const shrunk = new WeakMap();
 /** @type {Map<string, ImageBitmap>} */
 const tiles = new Map();
 /** @type {Set<string>} */
@@ -35,13 +38,29 @@ function keep(cache, name, value, most) {
   return value;
 }
 
+/** Shrinking a large picture takes longer than a frame, so it is done before the picture's turn. @param {View} view @param {ImageBitmap} whole */
+async function shrinkAhead(view, whole) {
+  const density = fitted(view, state.stage).scale * devicePixelRatio;
+  const [resizeWidth, resizeHeight] = [view.width, view.height].map((side) => Math.ceil(side * density));
+  if (whole.width > 1.5 * resizeWidth)
+    shrunk.set(whole, await createImageBitmap(whole, { resizeWidth, resizeHeight, resizeQuality: "high" }));
+  return whole;
+}
+
+/** The smallest form of `picture` that fills `width` screen pixels. @param {ImageBitmap} picture @param {number} width */
+export function sizedFor(picture, width) {
+  const small = shrunk.get(picture);
+  return small && small.width >= width ? small : picture;
+}
+
 /** Differs when the file is found to have changed. @param {View} view */
 export const versionOf = (view) => `${view.id}/${view.width}x${view.height}/${view.changed}`;
 
 /** @param {View} view */
 export function pictureOf(view) {
   const name = versionOf(view);
-  const picture = previews.get(name) ?? decode(address(`/images/${view.id}/picture`));
+  const picture =
+    previews.get(name) ?? decode(address(`/images/${view.id}/picture`)).then((whole) => shrinkAhead(view, whole));
   picture.catch(() => previews.delete(name));
   return keep(previews, name, picture, MOST_PREVIEWS);
 }

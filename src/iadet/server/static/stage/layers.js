@@ -5,7 +5,7 @@
 import { element, nextFrame } from "../dom.js";
 import { colourOf, liveClasses } from "../model/classes.js";
 import { between, contains, handles, reshaped, touches } from "../model/geometry.js";
-import { detailOf } from "../model/pictures.js";
+import { detailOf, sizedFor } from "../model/pictures.js";
 import { changed, on, selectedItems, shownItems, state, viewport } from "../model/state.js";
 import { boxOnScreen, toScreen, visible } from "../model/viewport.js";
 import { freshPen, inkOf, outline, paintItems, paintPicture, paintTag, PROPOSAL_COLOUR, tint } from "./painting.js";
@@ -44,7 +44,13 @@ function paintPictureLayer() {
     visible(view, state.stage),
     state.zoom ? view.scale * devicePixelRatio : 0,
   );
-  if (!complete) paintPicture(pen, view, picture, [0, 0, doc.view.width, doc.view.height]);
+  if (!complete)
+    paintPicture(pen, view, sizedFor(picture, doc.view.width * view.scale * devicePixelRatio), [
+      0,
+      0,
+      doc.view.width,
+      doc.view.height,
+    ]);
   for (const { tile, box } of parts) paintPicture(pen, view, tile, box);
 }
 
