@@ -1,5 +1,6 @@
 """The `iadet` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,8 @@ for group in (annotate, labels, frames, evaluate):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show must not end a command
     try:
         app()
     except IadetError as error:

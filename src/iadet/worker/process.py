@@ -27,7 +27,10 @@ GRACE_SECONDS = 4
 
 def main(images: str, root: str, settings_json: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the server decides
-    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(19)
     layout, settings = Layout(Path(images), Path(root)), msgspec.json.decode(settings_json, type=LearnerSettings)
     mailbox, working, stopping = Mailbox(layout.cache), threading.Event(), threading.Event()
     threading.Thread(target=_end_with_server, args=(working, stopping), daemon=True).start()

@@ -112,7 +112,7 @@ def _components(cells: Tensor) -> Tensor:
     rows = cells.flatten(0, 1) - cells.mean((0, 1))
     variances, directions = torch.linalg.eigh(rows.T @ rows / len(rows))
     reduced: Tensor = rows @ directions[:, -APPEARANCE_FEATURES:] / (variances[-APPEARANCE_FEATURES:] + 1e-3) ** 0.25
-    return reduced.unflatten(0, cells.shape[:2])
+    return reduced.view(*cells.shape[:2], -1)
 
 
 def _spans(length: int, most: int) -> Iterator[tuple[slice, int, int]]:

@@ -33,7 +33,7 @@ BATCH_SIZE, OBJECT_BATCH_SIZE, STEPS_PER_TURN = 2, 6, 10
 NO_BOXES = np.zeros((0, 4), np.float32), np.zeros(0, np.float32)
 MOST_CANDIDATES = 4000
 MOST_TRIALS = 200
-PATCHES_PER_TRAINING_IMAGE = 20
+PATCHES_PER_TRAINING_IMAGE = 30
 """Encoding this many patches takes about as long as training on one image."""
 
 
