@@ -64,4 +64,5 @@ def test_without_the_models_labelling_works_and_the_status_says_why(photos, tmp_
         with Server("annotate", photos, env=os.environ | hub) as server:
             eventually(lambda: model(server)["phase"] == "failed")
             assert "facebook/dinov2-small is not a folder, and could not be downloaded" in model(server)["message"]
+            eventually(lambda: "Labelling goes on without the model: facebook/dinov2-small" in server.output)
             assert server.save(server.next(), [("cat", [1, 2, 30, 40])])["state"] == "done"

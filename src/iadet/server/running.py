@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Iterable, Iterator
@@ -43,7 +44,7 @@ def serve(
         project.add_classes(*classes)
         stack.enter_context(_terminate_as_interrupt())
         # The worker's slow start and the scan overlap with loading the web framework.
-        stack.enter_context(supervised(project.layout, learner))
+        stack.enter_context(supervised(project.layout, learner, _print_failure))
         stack.enter_context(project.folder.watching(_print_remarks))
         import uvicorn
 
@@ -58,6 +59,10 @@ def serve(
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         uvicorn.Server(config).run([listener])
+
+
+def _print_failure(cause: str) -> None:
+    print(f"Labelling goes on without the model: {cause}", file=sys.stderr, flush=True)
 
 
 def _print_remarks(summary: ScanSummary) -> None:

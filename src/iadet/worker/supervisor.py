@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import msgspec
@@ -26,8 +26,10 @@ ENVIRONMENT = {
 
 
 @contextmanager
-def supervised(layout: Layout, settings: LearnerSettings) -> Iterator[None]:
-    """Run the worker during the block, and start it again if it dies."""
+def supervised(
+    layout: Layout, settings: LearnerSettings, on_failure: Callable[[str], None] = lambda cause: None
+) -> Iterator[None]:
+    """Run the worker during the block, and start it again if it dies. `on_failure` hears each new cause."""
     mailbox, stopping = Mailbox(layout.cache), threading.Event()
     mailbox.set_wanted([])
     if settings.name == NO_LEARNER:
@@ -37,7 +39,7 @@ def supervised(layout: Layout, settings: LearnerSettings) -> Iterator[None]:
         return
     mailbox.set_status(ModelStatus("starting"))
     layout.worker_log.write_bytes(b"")
-    keeper = threading.Thread(target=_keep_running, args=(layout, settings, mailbox, stopping), daemon=True)
+    keeper = threading.Thread(target=_keep_running, args=(layout, settings, stopping, on_failure), daemon=True)
     keeper.start()
     try:
         yield
@@ -47,13 +49,19 @@ def supervised(layout: Layout, settings: LearnerSettings) -> Iterator[None]:
         mailbox.set_status(ModelStatus("off"))
 
 
-def _keep_running(layout: Layout, settings: LearnerSettings, mailbox: Mailbox, stopping: threading.Event) -> None:
-    delay = 1
+def _keep_running(
+    layout: Layout, settings: LearnerSettings, stopping: threading.Event, on_failure: Callable[[str], None]
+) -> None:
+    mailbox, delay, said = Mailbox(layout.cache), 1, None
     while not stopping.is_set():
         started = time.monotonic()
         code = _run_once(layout, settings, stopping)
-        if not stopping.is_set() and mailbox.status().phase != "failed":
+        if stopping.is_set():
+            return
+        if mailbox.status().phase != "failed":
             mailbox.set_status(ModelStatus("failed", f"the worker stopped (exit code {code}); starting it again"))
+        if (cause := mailbox.status().message) != said:
+            on_failure(said := cause)
         # One that keeps failing, say for want of a network, is tried less and less often.
         delay = 1 if time.monotonic() - started > LONGEST_RETRY_SECONDS else min(2 * delay, LONGEST_RETRY_SECONDS)
         stopping.wait(delay)
