@@ -45,7 +45,7 @@ function advice({ sheet, offered, view }) {
   if (tool === "click") return ["Click an object to get its box.", ...more];
   if (more.length) return ["The model has new proposals.", ...more];
   if (sheet.proposals.length)
-    return ["Right-click a wrong green box. Draw, or", { key: "Shift" }, "+ click, what is missing."];
+    return ["Right-click a wrong green box.", { key: "Shift" }, "+ click a missed object, or draw it."];
   if (state.hovered) return ["Drag a handle to resize. Double-click selects. Right-click removes."];
   if (!classId) return ["Name a class to begin.", { command: "typeClass", text: "Add a class" }];
   if (sheet.state === "done") return ["This image is done. Changes save by themselves."];
