@@ -23,7 +23,7 @@ def test_import_export_and_undo(tmp_path):
 def test_a_refusal_is_one_message_and_leaves_no_project(tmp_path):
     images, source = pictures(tmp_path / "images", "a.jpg"), write(tmp_path / "labels", {"a.xml": voc(CAT)[:-9]})
     before = sorted(tmp_path.rglob("*")), tree(tmp_path)
-    for words in (("import", images, source), ("import", images, source, "--project", tmp_path / "new/project")):
+    for words in (("import", images, source), ("import", images, source, "--project", tmp_path / "project")):
         done = iadet(*words)
         assert done.returncode == 1
         assert done.stderr.count("\n") == 1

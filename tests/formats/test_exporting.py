@@ -123,7 +123,8 @@ def test_a_yolo_export_is_ready_for_a_trainer(open_project, tmp_path):
     project, out = label_all(open_project("images/a.jpg", "images/a.png", "x/images/y/a.jpg")), tmp_path / "set"
     project.export("yolo", out)
     settings = yaml.safe_load((out / "data.yaml").read_text())
-    assert settings == {"train": "images/train", "val": "images/val", "nc": 1, "names": {0: "cat"}}
+    assert settings.items() >= {"train": "images/train", "val": "images/val", "nc": 1, "names": {0: "cat"}}.items()
+    assert "path" not in settings
     copies = [path for split in ("train", "val") for path in (out / settings[split]).rglob("*.*")]
     # Trainers find a label by swapping the last `images` of the path.
     labels = {"/labels/".join(path.with_suffix(".txt").as_posix().rsplit("/images/", 1)) for path in copies}
@@ -192,3 +193,31 @@ def test_counts_list_every_image_and_formulas_stay_text(open_project, tmp_path):
     ]
     project.export("csv", tmp_path / "boxes.csv")
     assert rows(tmp_path / "boxes.csv")[1][:4] == ["'@site/a.jpg", "80", "50", "'=1+1"]
+
+
+def test_another_projects_export_is_not_replaced_unless_told(open_project, tmp_path):
+    label_all(open_project("a.jpg")).export("voc", out := tmp_path / "set")
+    other, before = label_all(open_project("b.jpg", images=tmp_path / "other")), tree(out)
+    with pytest.raises(IadetError, match=r"another project.*--overwrite"):
+        other.export("voc", out)
+    assert tree(out) == before
+    other.export("voc", out, overwrite=True)
+    assert [path.name for path in (out / "Annotations").iterdir()] == ["b.xml"]
+
+
+def test_an_export_among_a_users_label_files_hides_none_from_an_import(open_project, tmp_path):
+    images = write(tmp_path / "images", {"labels/c.json": coco({"a.jpg": [DOG]})})
+    label_all(open_project("a.jpg")).export("voc", images / "labels")
+    again = open_project()
+    again.import_labels(images)
+    assert held(again) == {"a.jpg": [DOG]}
+
+
+def test_boxes_of_an_image_that_shrank_are_exported_inside_it(open_project, tmp_path):
+    project = open_project("a.jpg")
+    project.save("a.jpg", [Box("cat", CAT[1:]), Box("dog", DOG[1:])])
+    pictures(tmp_path / "images", "a.jpg", size=(40, 25))
+    out = tmp_path / "c.json"
+    assert exported(project, out) == (1, [], 0)
+    project.export("coco", out, unfinished=True)
+    assert [item["bbox"] for item in json.loads(out.read_text())["annotations"]] == [[8, 10, 24, 15]]

@@ -2,6 +2,7 @@
 
 import pytest
 from format_samples import CAT, DOG, YOLO_CAT, class_ids, coco, held, splits, voc, write
+from PIL import Image
 
 from iadet import Box, IadetError, Project, Proposal
 from iadet.project.merging import Merger
@@ -179,3 +180,61 @@ def test_the_ids_of_a_results_list_are_never_guessed(open_project, source, tmp_p
     with pytest.raises(IadetError, match=r"may be those of .*--ids-from"):
         proposed_on()
     assert proposed_on(ids_from=truth) == ["b.jpg"]
+
+
+def test_a_repeated_import_keeps_what_a_person_did_to_its_classes(open_project, source):
+    project = open_project("a.jpg", "b.jpg", "c.jpg")
+    boxes = {"a.jpg": [CAT], "b.jpg": [("puppy", *DOG[1:])], "c.jpg": [("junk", *OWN[1:]), DOG]}
+    file = source(coco(boxes, {"cat": 1, "dog": 2, "puppy": 3, "junk": 4}))
+    project.import_labels(file)
+    project.change_class("cat", name="lion")
+    project.merge_class("puppy", "dog")
+    project.delete_class("junk")
+    report = project.import_labels(file)
+    assert (report.batch, report.unchanged) == (None, 3)
+    assert held(project) == {"a.jpg": [("lion", *CAT[1:])], "b.jpg": [DOG], "c.jpg": [DOG]}
+    assert class_ids(project) == {"lion": (1, 0), "dog": (2, 1)}
+    project.import_labels(file, replace=True)
+    assert held(project)["c.jpg"] == boxes["c.jpg"]
+
+
+def test_ids_that_no_file_names_can_be_imported_again(open_project, source):
+    project, file = open_project("a.jpg"), source(YOLO_CAT, "a.txt")
+    project.import_labels(file)
+    assert project.import_labels(file).unchanged == 1
+    project.change_class("0", name="cat")
+    assert project.import_labels(file).unchanged == 1
+    assert held(project) == {"a.jpg": [CAT]}
+
+
+def test_boxes_that_a_person_removed_do_not_return(open_project, source):
+    project, file = open_project("a.jpg"), source(coco({"a.jpg": [CAT]}))
+    project.import_labels(file, unfinished=True)
+    project.save("a.jpg", [], done=False)
+    assert project.import_labels(file, unfinished=True).kept == ["a.jpg"]
+
+
+def test_cocos_ignore_is_difficult(open_project, source):
+    project = open_project("a.jpg")
+    project.import_labels(source(coco({"a.jpg": [CAT]}, ignore=1)))
+    assert project.image("a.jpg").boxes[0].difficult
+
+
+def test_pages_and_files_that_are_left_out_are_told(open_project, source, tmp_path):
+    page = Image.new("L", (80, 50))
+    page.save(write(tmp_path / "images", {"clip.mp4": "x"}) / "a.tif", save_all=True, append_images=[page])
+    project = open_project()
+    said = str(project.import_labels(source(coco({"a.tif": [CAT]}))))
+    assert "Cannot use clip.mp4" in said
+    assert "a.tif: only the first of 2 pages" in said
+    assert "a.tif: only the first of 2 pages" in str(project.export("yolo", tmp_path / "set"))
+
+
+def test_a_repeated_import_keeps_a_later_split(open_project, source, tmp_path):
+    project, file = open_project("a.jpg", "b.jpg"), source(coco({"a.jpg": [CAT], "b.jpg": []}), "train.json")
+    project.import_labels(file)
+    project.export("coco", tmp_path / "out.json", resplit=True)
+    assert project.import_labels(file).batch is None
+    assert sorted(splits(project).values()) == ["train", "val"]
+    project.import_labels(file, replace=True)
+    assert set(splits(project).values()) == {"train"}

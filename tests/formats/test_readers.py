@@ -102,6 +102,28 @@ CAT_AND_DOG = {
     "csv, centres": {"t.csv": "file,class,cx,cy,w,h\na.jpg,cat,20,20,24,20\na.jpg,dog,60,25,24,40"},
     "csv, shares": {"t.csv": "ImageID,LabelName,XMin,XMax,YMin,YMax\na,cat,.1,.4,.2,.6\na,dog,.6,.9,.1,.9"},
     "csv, no headings": {"t.csv": "a.jpg,8,10,32,30,cat\na.jpg,48,5,72,45,dog\n"},
+    "csv, percent": {"t.csv": "file,class,x (%),y (%),w (%),h (%)\na.jpg,cat,10,20,30,40\na.jpg,dog,60,10,30,80"},
+    "csv, ids beside names": {"t.csv": "image,class,name,x1,y1,x2,y2\na.jpg,0,cat,8,10,32,30\na.jpg,1,dog,48,5,72,45"},
+    "csv, name is the image": {"t.csv": "Name,Class,x1,y1,x2,y2\na.jpg,cat,8,10,32,30\na.jpg,dog,48,5,72,45"},
+    "coco, a second file beside instances": {
+        "instances_train.json": coco({"gone.jpg": []}),
+        "more.json": coco({"a.jpg": [CAT, DOG]}),
+    },
+    "yolo, beside a trainer's runs": {
+        "labels/a.txt": YOLO_CAT + YOLO_DOG,
+        "runs/detect/val/predictions.json": [{"image_id": "a", "category_id": 1, "bbox": [1, 1, 2, 2], "score": 0.4}],
+        "runs/detect/predict/labels/b.txt": YOLO_CAT,
+        **NAMES,
+    },
+    "labelme, an object in two parts": {
+        "a.json": {
+            "shapes": [
+                {"label": "cat", "group_id": 1, "shape_type": "polygon", "points": [[8, 10], [12, 10], [8, 20]]},
+                {"label": "dog", "group_id": 1, "shape_type": "rectangle", "points": [[48, 5], [72, 45]]},
+                {"label": "cat", "group_id": 1, "shape_type": "polygon", "points": [[32, 30], [30, 20], [20, 30]]},
+            ]
+        }
+    },
     "csv, two spellings of a name": {"t.csv": HEAD + "a.jpg,cat,8,10,32,30\n.\\A.JPG,dog,48,5,72,45\n"},
 }
 

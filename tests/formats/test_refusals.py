@@ -53,7 +53,23 @@ REFUSED = {
     r"t.csv, line 1: no row has the headings": {"t.csv": "a,b\n1,2"},
     r"c.xml, line 4: ytl is missing": {"c.xml": CVAT % '<box label="cat" xtl="1"/>'},
     r"c.xml: holds video tracks": {"c.xml": "<annotations><track/></annotations>"},
-    r"holds no labels in a known format": {"other.json": {"a": 1}},
+    r"holds no labels in a known format": {"other.json": {"a": 1}, "README.txt": "Hello"},
+    r"c.json: its boxes are shares": {"c.json": coco({"a.jpg": [("cat", 0.1, 0.2, 0.4, 0.6)]})},
+    r"t.csv: 12 of 13 boxes are inside out": {"t.csv": HEAD + "a.jpg,cat,40,30,9,9\n" * 12 + "a.jpg,cat,1,1,9,9"},
+    r"t.csv, line 2: difficult is 'WAHR'": {"t.csv": HEAD.replace("\n", ",difficult\n") + "a.jpg,cat,1,1,9,9,WAHR"},
+    r"data.yaml, line 2: `names` is no list": {"a.txt": YOLO_CAT, "data.yaml": "train: .\nnames:\n  0:cat\n  1:dog"},
+    r"p.json: a.jpg is declared 100 x 160 .* turned": {
+        "p.json": [
+            {
+                "image": "a.jpg",
+                "annotation_id": 1,
+                "label": [
+                    {"x": 1, "y": 1, "width": 9, "height": 9, "labels": ["cat"]}
+                    | {"original_width": 100, "original_height": 160}
+                ],
+            }
+        ]
+    },
 }
 
 

@@ -21,7 +21,7 @@ names = st.sampled_from(AWKWARD) | st.text(st.characters(categories=["L", "N", "
 
 def spans(limit):
     ends = st.tuples(st.floats(0, limit), st.floats(0, limit)).map(sorted)
-    return ends.filter(lambda span: span[1] - span[0] > 0.01 and span[1] > 1.1)
+    return ends.filter(lambda span: span[1] - span[0] > 0.01 and span[1] > 1.6)
 
 
 boxes = st.builds(

@@ -40,6 +40,19 @@ def test_any_depth_is_stretched_and_hot_pixels_are_ignored(tmp_path, dtype, low,
     assert (image.getpixel(INSIDE), image.getpixel(OUTSIDE), note) == ((255,) * 3, (0,) * 3, None)
 
 
+@pytest.mark.parametrize("channels", [2, 5])
+def test_an_array_saved_with_its_channels_last_is_one_picture(tmp_path, channels):
+    image, note = shown(tmp_path, np.dstack([cell()] * channels))
+    assert (image.size, note) == ((80, 48), f"{channels} channels are blended into one picture")
+    assert (image.getpixel(INSIDE), image.getpixel(OUTSIDE)) == ((255,) * 3, (0,) * 3)
+
+
+def test_a_16_bit_palette_gives_the_colours(tmp_path):
+    palette = np.zeros((3, 2**16), np.uint16)
+    palette[1] = np.arange(2**16)
+    assert shown(tmp_path, cell(), colormap=palette)[0].getpixel(INSIDE) == (0, 255, 0)
+
+
 def test_a_few_small_objects_are_not_taken_for_hot_pixels(tmp_path):
     plane = np.random.default_rng(0).normal(200, 5, (1500, 1500)).astype(np.uint16)
     plane[700:708, 700:708] = 3000

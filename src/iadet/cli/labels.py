@@ -37,13 +37,16 @@ def import_labels(
     ids_from: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The COCO file whose ids a list of results uses.")
     ] = None,
+    boxes_on: Annotated[
+        str | None,
+        typer.Option(metavar="VIEW", help="The labelled view of photos that EXIF turns: displayed or stored."),
+    ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="Of the label files, such as cp1252.")] = "utf-8",
 ) -> None:
     """Take in labels from another tool, or a model's boxes for review."""
     from iadet.project import Project
-    from iadet.project.provisional import removed_on_failure
 
-    with removed_on_failure(images, project), Project(images, project) as opened, progress_bars() as progress:
+    with Project(images, project) as opened, progress_bars() as progress:
         report = opened.import_labels(
             source,
             format=format,
@@ -53,6 +56,7 @@ def import_labels(
             min_score=min_score,
             classes=[name.strip() for name in classes.split(",") if name.strip()],
             ids_from=ids_from,
+            boxes_on=boxes_on,
             encoding=encoding,
             progress=progress,
         )

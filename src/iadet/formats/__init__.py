@@ -91,7 +91,7 @@ def detect(source: Source) -> Reader:
         raise faults[0]
     # The likeliest reader can name the fault in a broken file; and YOLO's files may all be empty.
     for name in ("voc", "csv", "yolo"):
-        if source.ending(*READERS[name].suffixes):
+        if not all(map(yolo.is_other_text, source.ending(*READERS[name].suffixes))):
             return READERS[name]
     titles = ", ".join(reader.title for reader in READERS.values())
     raise InputError(f"{source.path}: holds no labels in a known format ({titles})")

@@ -15,6 +15,7 @@ from iadet.records import Corners, Split
 
 Id = int | float | str
 IMAGES_A_CHUNK = 1000
+OTHER_TASKS = ("person_keypoints_", "captions_", "stuff_", "panoptic_", "image_info_")
 
 
 class _Image(msgspec.Struct, gc=False, omit_defaults=True):
@@ -37,6 +38,8 @@ class _Annotation(msgspec.Struct, gc=False):
     bbox: tuple[float, ...] | None = None
     iscrowd: Any = 0
     difficult: Any = False
+    ignore: Any = False
+    """What converters from VOC make of `difficult`."""
     score: float | None = None
     attributes: Any = None
     segmentation: msgspec.Raw = msgspec.Raw(b"null")
@@ -72,7 +75,8 @@ def read(source: Source) -> Labels:
     labels = Labels(sizes_bind=True)
     files = source.ending(".json") or [source.path]
     # The COCO data set keeps keypoints and captions of the same images beside its boxes.
-    files = [file for file in files if name_of(file).startswith("instances_")] or files
+    if any(name_of(file).startswith("instances_") for file in files):
+        files = [file for file in files if not name_of(file).startswith(OTHER_TASKS)]
     for file, text in source.each(files):
         if len(files) == 1 or recognises(file, text):
             _read_file(file, parse_json(file, text, _File), source, labels)
@@ -166,7 +170,7 @@ def _read_file(file: str, coco: _File, source: Source, labels: Labels) -> None:
             entry.unfinished = True
             continue
         shape = Shape(name, box, False, False, item.score)
-        if item.iscrowd or item.difficult or item.attributes:
+        if item.iscrowd or item.difficult or item.ignore or item.attributes:
             _add_attributes(shape, item, labels)
         entry.shapes.append(shape)
     _list_classes(coco.categories, set(used.values()), labels)
@@ -184,7 +188,8 @@ def _outline(where: str, item: _Annotation) -> Corners | None:
 def _add_attributes(shape: Shape, item: _Annotation, labels: Labels) -> None:
     """CVAT keeps a box's rotation and flags under `attributes`."""
     attributes = item.attributes if isinstance(item.attributes, dict) else {}
-    shape.iscrowd, shape.difficult = flag(item.iscrowd), flag(item.difficult or attributes.get("difficult"))
+    shape.iscrowd = flag(item.iscrowd)
+    shape.difficult = any(map(flag, (item.difficult, attributes.get("difficult"), not shape.iscrowd and item.ignore)))
     if item.bbox and isinstance(degrees := attributes.get("rotation"), int | float) and degrees:
         labels.converted["rotated boxes to their enclosing box"] += 1
         shape.box = around_rotated(shape.box, degrees)

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, XMLPullParser
-from xml.sax.saxutils import escape, quoteattr
 
 from iadet.errors import InputError
 from iadet.formats.geometry import around, around_ellipse, around_rotated
 from iadet.formats.labels import Dataset, Entry, Labels, Shape
 from iadet.formats.naming import split_named
-from iadet.formats.parsing import fault, flag, number, parsing_xml, require_xml_text, xml_line, xml_root_tag
+from iadet.formats.parsing import escape, fault, flag, number, parsing_xml, require_xml_text, xml_line, xml_root_tag
 from iadet.formats.source import Source, folder_of
 from iadet.records import Corners
 
@@ -59,12 +58,12 @@ def write(dataset: Dataset) -> Iterator[bytes]:
         f"      <size>{len(dataset.images)}</size>\n      <mode>annotation</mode>\n"
         f"      <labels>\n{listed}      </labels>\n    </task>\n  </meta>\n"
     ).encode()
-    names = {item.name: quoteattr(item.name) for item in dataset.classes}
+    names = {item.name: escape(item.name) for item in dataset.classes}
     for index, image in enumerate(dataset.each()):
         subset = f' subset="{image.split}"' if image.split else ""
         size = f'width="{image.width}" height="{image.height}"'
         boxes = "".join([_written(shape, names[shape.label]) for shape in image.shapes])
-        yield f'  <image id="{index}" name={quoteattr(image.path)}{subset} {size}>\n{boxes}  </image>\n'.encode()
+        yield f'  <image id="{index}" name="{escape(image.path)}"{subset} {size}>\n{boxes}  </image>\n'.encode()
     yield b"</annotations>\n"
 
 
@@ -75,7 +74,7 @@ def _written(shape: Shape, label: str) -> str:
         values["score"] = str(shape.score)
     attributes = "".join([f'<attribute name="{name}">{value}</attribute>' for name, value in values.items()])
     return (
-        f'    <box label={label} source="{"manual" if shape.score is None else "auto"}" occluded="0" '
+        f'    <box label="{label}" source="{"manual" if shape.score is None else "auto"}" occluded="0" '
         f'xtl="{x1:.3f}" ytl="{y1:.3f}" xbr="{x2:.3f}" ybr="{y2:.3f}" z_order="0">{attributes}</box>\n'
     )
 

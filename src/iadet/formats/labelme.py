@@ -24,6 +24,7 @@ class _Shape(msgspec.Struct, gc=False):
     label: str | int
     points: list[tuple[float, float]]
     shape_type: str | None = None
+    group_id: int | str | None = None
     flags: dict[str, Any] | None = None
     difficult: Any = False
     score: float | None = None
@@ -49,7 +50,7 @@ def read(source: Source) -> Labels:
         if parsed.shapes is None:
             labels.left_out["JSON files that are not LabelMe"] += 1
             continue
-        shapes = []
+        shapes: dict[object, Shape] = {}
         for index, item in enumerate(parsed.shapes):
             if item.shape_type in NO_AREA:
                 labels.left_out["points and lines"] += 1
@@ -58,10 +59,14 @@ def read(source: Source) -> Labels:
                 raise InputError(f"{file}: shapes[{index}] has fewer than two points")
             flags = item.flags or {}
             difficult = flag(item.difficult or flags.get("difficult"))
-            shapes.append(Shape(str(item.label), _box(item, labels), difficult, flag(flags.get("iscrowd")), item.score))
+            shape = Shape(str(item.label), _box(item, labels), difficult, flag(flags.get("iscrowd")), item.score)
+            # Polygons of one label and group are the visible parts of one object.
+            is_part = item.group_id is not None and item.shape_type in (None, "polygon")
+            whole = shapes.setdefault((item.label, item.group_id) if is_part else index, shape)
+            whole.box = around(whole.box[::2] + shape.box[::2], whole.box[1::2] + shape.box[1::2])
         size = (parsed.image_width, parsed.image_height) if parsed.image_width and parsed.image_height else None
         split = split_named(parsed.split) if isinstance(parsed.split, str) else source.split_of(folder_of(file))
-        labels.entries.append(Entry(file, (stem(file), parsed.image_path or ""), shapes, size, split))
+        labels.entries.append(Entry(file, (stem(file), parsed.image_path or ""), list(shapes.values()), size, split))
     return labels
 
 

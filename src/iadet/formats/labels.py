@@ -19,6 +19,8 @@ Progress = Callable[[str, int, int], None]
 
 DECIMALS = 4
 """Pixels are kept to this many places, which hides the noise of converting them."""
+LOWEST_SHARE, HIGHEST_SHARE = -0.5, 1.5
+"""A box may overhang its image, but a value past these is no share of it."""
 
 
 def silent(stage: str, done: int, total: int) -> None:
@@ -120,6 +122,7 @@ class Dataset:
     progress: Progress = silent
     all_paths: Sequence[str] = ()
     """Every image of the folder, so that a label file's name fits none of the others."""
+    project_id: str = ""
 
     def names(self) -> list[str]:
         """The users' own text: class names and image paths."""

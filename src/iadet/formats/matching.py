@@ -6,9 +6,11 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
+from urllib.parse import unquote
 
 from iadet.errors import InputError
+from iadet.formats.homes import Home, find_homes
 from iadet.formats.labels import Entry
 from iadet.formats.naming import folder_key, stem
 from iadet.formats.source import folder_of, name_of
@@ -34,8 +36,9 @@ def match(entries: Sequence[Entry], root: str, paths: Iterable[str]) -> Matches:
     index, matches = _Index(root, paths), Matches()
     claims: dict[str, tuple[Fit, Entry]] = {}
     mistaken: set[tuple[str, str]] = set()
+    homes = find_homes(entries, root, index.paths)
     for entry in entries:
-        if not (found := index.find(entry)):
+        if not (found := index.find_from(homes.get(entry.file), entry)):
             matches.unmatched.append(entry)
             continue
         path, fit = found
@@ -66,6 +69,11 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).replace("\\", "/")
 
 
+def _upload(name: str) -> str:
+    """Label Studio keeps only a name's letters, digits and `-_.`, with `_` for a space."""
+    return re.sub(r"[^-\w.]", "", unquote(name).replace(" ", "_")).casefold()
+
+
 def _respelled(a: str, b: str) -> bool:
     """Rows of one table may spell a path in two ways."""
     return a != b and posixpath.normpath(_plain(a)).casefold() == posixpath.normpath(_plain(b)).casefold()
@@ -89,19 +97,29 @@ class _Index:
         self._root = folder_key(_plain(root))
         self._key = cache(lambda folder: folder_key(posixpath.normpath(_plain(folder))))
         self._fit = cache(self._folder_fit)
-        self._paths = dict.fromkeys(paths)
+        self.paths = dict.fromkeys(paths)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         self._by_ending: dict[int, dict[Key, list[str]]] = {}
-        for path in self._paths:
+        for path in self.paths:
             name = _plain(name_of(path)).casefold()
             self._by_name[name].append(path)
             self._by_stem[stem(name)].append(path)
-        keys = {self._key(folder) for folder in set(map(folder_of, self._paths))}
+        for name in self._by_name.keys() & self._by_stem.keys():  # `a.jpg.txt` may be of `a.jpg` or of `a.jpg.jpg`
+            self._by_name[name] += self._by_stem[name]
+        keys = {self._key(folder) for folder in set(map(folder_of, self.paths))}
         self._folders = {key[:depth] for key in keys for depth in range(1, len(key) + 1)}
 
-    def find(self, entry: Entry) -> tuple[str, Fit] | None:
-        if entry.names[0] in self._paths:
+    def find_from(self, home: Home | None, entry: Entry) -> tuple[str, Fit] | None:
+        if not home:
+            return self._find(entry)
+        if (path := f"{home.folder}/{entry.names[0]}") in self.paths:
+            return path, (4, 1000)
+        found = self._find(entry)
+        return None if found and home.exclusive and not found[0].startswith(f"{home.folder}/") else found
+
+    def _find(self, entry: Entry) -> tuple[str, Fit] | None:
+        if entry.names[0] in self.paths:
             return entry.names[0], (4, 1000)
         for place, name in enumerate(entry.names):
             folder, _, base = _plain(name).rpartition("/")
@@ -121,8 +139,19 @@ class _Index:
             return 3, found
         if suffix_of(name) in IMAGE_SUFFIXES and (found := self._by_stem.get(stem(name))):
             return 2, found
-        original = _UPLOAD_PREFIX.sub("", name)
-        return 1, self._by_name.get(original) or self._by_stem.get(original) or []
+        if (original := _UPLOAD_PREFIX.sub("", name)) == name:
+            return 1, []
+        return 1, self._by_name.get(original) or self._by_stem.get(original) or self._uploaded.get(
+            _upload(original), []
+        )
+
+    @cached_property
+    def _uploaded(self) -> dict[str, list[str]]:
+        """The images by the names and the stems that an upload would give them."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for name, paths in (*self._by_name.items(), *self._by_stem.items()):
+            found[_upload(name)] += paths
+        return found
 
     def _nearest(self, candidates: list[str], folder: str) -> list[str]:
         """Those whose folders end most like `folder`. Cameras use a name in thousands of folders, hence the index."""

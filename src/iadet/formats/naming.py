@@ -11,13 +11,13 @@ SPLITS: tuple[Split, ...] = ("train", "val", "test")
 LAYOUT_FOLDERS = frozenset({"images", "labels", "jpegimages", "annotations", "", ".", ".."})
 """They tell images from labels, but not one image from another."""
 
-_SPLIT_NAME = re.compile(r"(?:^|[_. -])(train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?)\d*(?:$|[_. -])")
+_SPLIT_NAME = re.compile(r"(?:^|[_. -])(train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?)\d*(?=$|[_. -])")
 
 
 def split_named(name: str) -> Split | None:
-    """The split in a name such as `valid`, `train2017` or `instances_val.json`."""
-    found = _SPLIT_NAME.search(name.lower())
-    return next(split for split in SPLITS if found[1].startswith(split)) if found else None
+    """The split in a name such as `valid`, `train2017` or `instances_val.json`. `train_val` names no one split."""
+    named = {split for word in _SPLIT_NAME.findall(name.lower()) for split in SPLITS if word.startswith(split)}
+    return named.pop() if len(named) == 1 else None
 
 
 def split_of_folders(parts: Iterable[str]) -> Split | None:

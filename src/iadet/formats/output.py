@@ -25,6 +25,13 @@ Stamp = tuple[int, int]
 """A file's size and time of change."""
 
 
+class Mark(msgspec.Struct):
+    """Whose export a folder holds, and how each file was left."""
+
+    project: str = ""
+    files: dict[str, Stamp] = {}
+
+
 def stamp(path: Path | str | int) -> Stamp:
     status = os.stat(path)  # noqa: PTH116 (also takes an open file)
     return status.st_size, status.st_mtime_ns
@@ -71,7 +78,10 @@ def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, 
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: is a file, and this format is a folder")
     mark = SHARED_MARK if shared else EXPORT_MARK
-    ours, present = _read_mark(out / mark), _listing(out)
+    earlier, present = read_mark(out / mark), _listing(out)
+    ours = earlier.files
+    if earlier.project != dataset.project_id and present & ours.keys() and not overwrite:
+        raise InputError(f"{out}: holds an export of another project; give --overwrite to replace it")
     stale = {name for name in present & ours.keys() if (out / name).is_file() and stamp(out / name) == ours[name]}
     # Another program may hold the folder itself, so that only its content can change.
     pinned = out.is_mount() or Path.cwd().is_relative_to(out) or not os.access(out.parent, os.W_OK)
@@ -85,7 +95,7 @@ def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, 
                 require_replaceable(out / name, ours.get(name), overwrite)
             _require_apart(out, copies, dataset.folder, shared)
         written |= _stage_copies(stage, copies, dataset)
-        (stage / mark).write_bytes(msgspec.json.encode(written))
+        (stage / mark).write_bytes(msgspec.json.encode(Mark(dataset.project_id, written)))
         if whole:
             _swap(stage, out)
         else:
@@ -94,11 +104,11 @@ def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, 
         shutil.rmtree(stage, ignore_errors=True)
 
 
-def _read_mark(mark: Path) -> dict[str, Stamp]:
+def read_mark(mark: Path) -> Mark:
     try:
-        return msgspec.json.decode(mark.read_bytes(), type=dict[str, Stamp])
+        return msgspec.json.decode(mark.read_bytes(), type=Mark)
     except (FileNotFoundError, msgspec.DecodeError):
-        return {}
+        return Mark()
 
 
 def _listing(out: Path) -> set[str]:

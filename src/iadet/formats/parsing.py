@@ -14,6 +14,9 @@ from iadet.errors import InputError
 
 Parsed = TypeVar("Parsed")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_XML_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+)
 
 
 def fault(file: str, line: int, cause: object) -> InputError:
@@ -71,6 +74,11 @@ def parsing_xml(file: str, text: str) -> Iterator[None]:
         yield
     except ElementTree.ParseError as error:
         raise fault(file, error.position[0], f"not well-formed XML ({expat.ErrorString(error.code)})") from None
+
+
+def escape(text: str) -> str:
+    """For an element or an attribute. `xml.sax.saxutils` would load the whole HTTP client."""
+    return text.translate(_XML_ESCAPES)
 
 
 def require_xml_text(names: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,7 @@ from typing import Self
 from iadet.errors import InputError
 from iadet.formats.labels import Numbering, Progress, silent, tracked
 from iadet.formats.naming import split_of_folders
+from iadet.formats.output import read_mark
 from iadet.formats.parsing import fault
 from iadet.images.scan import EXPORT_MARK, SYSTEM_FOLDERS
 from iadet.limits import MAX_LABEL_FILE_BYTES
@@ -19,6 +20,9 @@ from iadet.records import LabelClass, Split
 
 SUFFIXES = (".json", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".names", ".labels", ".data")
 YOLO_SETTINGS = (".yaml", ".yml", ".names", ".labels", ".data", "/classes.txt")
+ULTRALYTICS_RUNS = ("detect", "segment", "pose", "obb", "train", "val")
+"""Its predictions are in these folders under `runs`, often inside the data set."""
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
 """XML names its own encoding."""
 
@@ -34,6 +38,8 @@ class Hints:
     class_names: Sequence[str] = ()
     """Given by the user, for files that hold only numbers."""
     project_classes: Sequence[LabelClass] = ()
+    earlier_names: Sequence[str] = ()
+    """The classes of this source, when it was imported before."""
     numberings: Callable[[], list[Numbering]] = field(default=list)
     """The COCO files whose ids a list of results may use."""
     progress: Progress = silent
@@ -50,6 +56,8 @@ class Source:
         self._zip: zipfile.ZipFile | None = None
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
+        if path.suffix.lower() in WORKBOOKS:
+            raise InputError(f"{path}: is a workbook; save the sheet as CSV")
         if path.is_dir():
             self.root, self.files = self.path, list(walk(self.path))
         elif path.suffix.lower() == ".zip":
@@ -59,6 +67,8 @@ class Source:
             self.files = [file for file in walk(self.root) if file.lower().endswith((".txt", *YOLO_SETTINGS))]
         else:
             self.root, self.files = path.parent.as_posix(), [self.path]
+        runs = tuple(f"{self.root}/runs/{task}/" for task in ULTRALYTICS_RUNS)
+        self.files = [file for file in self.files if not file.startswith(runs)] or self.files
 
     def __enter__(self) -> Self:
         return self
@@ -120,19 +130,22 @@ class Source:
         return sorted(self._members)
 
 
-def walk(folder: str, *, top: bool = True) -> Iterator[str]:
-    """Label files under `folder`. Links to folders are not followed, and exports kept inside are passed over."""
+def walk(folder: str, exported: Set[str] = frozenset(), *, top: bool = True) -> Iterator[str]:
+    """Label files under `folder`. Links to folders are not followed, and files exported there are passed over."""
     with os.scandir(folder) as found:
         entries = {entry.name: entry for entry in found}
     if EXPORT_MARK in entries and not top:
-        return
+        if not (written := read_mark(Path(folder, EXPORT_MARK)).files):
+            return  # it came out of a zip, and all of it is the export's
+        exported = {*exported, *(f"{folder}/{name}" for name in written)}
     for name in sorted(entries):
         if _hidden(name):
             continue
+        path = f"{folder}/{name}"
         if entries[name].is_dir(follow_symlinks=False):
-            yield from walk(f"{folder}/{name}", top=False)
-        elif name.lower().endswith(SUFFIXES) and entries[name].is_file():
-            yield f"{folder}/{name}"
+            yield from walk(path, exported, top=False)
+        elif name.lower().endswith(SUFFIXES) and entries[name].is_file() and path not in exported:
+            yield path
 
 
 def folder_of(file: str) -> str:

@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from iadet.errors import InputError
-from iadet.formats.labels import DECIMALS, Dataset, Entry, Labels, Shape, corners_of
+from iadet.formats.labels import DECIMALS, HIGHEST_SHARE, Dataset, Entry, Labels, Shape, corners_of
 from iadet.formats.naming import split_named
 from iadet.formats.parsing import fault, flag
 from iadet.formats.source import Source, folder_of, name_of
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 WRITTEN = ("filename", "width", "height", "class", "xmin", "ymin", "xmax", "ymax", "difficult", "iscrowd", "split")
 HEADINGS = {
-    "file": "filename imagepath filepath path imagename imagefile imagefilename file image img imageid imgname frame",
+    "file": "filename imagepath filepath path imagename imagefile imagefilename file image img imageid imgname "
+    "frame name",
+    "folder": "folder directory dir relativepath",
     "class": "class classname label labelname category categoryname species name object classid categoryid",
     "score": "score confidence conf probability",
     "difficult": "difficult",
@@ -40,6 +42,8 @@ HEADINGS = {
 }
 """Each role's headings, best first, in lower case and without spaces, punctuation or a unit."""
 GEOMETRIES = (("left", "top", "right", "bottom"), ("x", "y", "across", "down"), ("left", "top", "across", "down"))
+ABSENT = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan"})
+"""How R, Excel and pandas write a cell with no value."""
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
 
@@ -51,6 +55,8 @@ class _Header:
     """How many rows come before the first box."""
     columns: dict[str, int]
     geometry: tuple[str, ...]
+    scale: float = 1.0
+    """A hundredth, under headings that say percent."""
 
 
 def recognises(file: str, text: str) -> bool:
@@ -67,9 +73,9 @@ def read(source: Source) -> Labels:
         else:
             labels.left_out["tables that hold no boxes"] += 1
     corners = corners_of(entry.shapes for entry in labels.entries)
-    if corners.size and corners.max() <= 1.001 and (corners % 1).any():
+    if corners.size and corners.max() <= HIGHEST_SHARE and (corners % 1).any():
         labels.fractions = True
-        labels.notes.append("No corner is above 1, so they were read as shares of the image.")
+        labels.notes.append("The corners were read as shares of the image.")
     return labels
 
 
@@ -100,9 +106,13 @@ def _find_header(text: str) -> _Header | None:
             columns = {role: places[0] for role, places in found.items() if places}
             geometry = next((roles for roles in GEOMETRIES if columns.keys() >= set(roles)), None)
             if geometry and "file" in columns:
+                # `name` is the image's or the class's; and beside a column of class ids may stand one of names.
+                kinds = [place for place in found["class"] if place != columns["file"]]
+                columns.pop("class", None)
+                columns |= dict(zip(("class", "other_class"), kinds, strict=False))
                 if "across" in geometry and columns["across"] == columns.get("image_width"):
                     del columns["image_width"]
-                return _Header(delimiter, index + 1, columns, geometry)
+                return _Header(delimiter, index + 1, columns, geometry, 0.01 if "%" in row[columns[geometry[0]]] else 1)
             # RetinaNet's table has no headings: a path, four corners and a class.
             if re.fullmatch(r".+\.[A-Za-z]{3,4}\0(?:(?:[-\d.,]+\0){4}[^\0]*[^\d.,\0][^\0]*|\0{4})", "\0".join(row)):
                 roles = ("file", *GEOMETRIES[0], "class")
@@ -142,16 +152,17 @@ def _entries(file: str, text: str, header: _Header, source: Source) -> list[Entr
         try:
             if not (name := from_text(row["file"])):
                 raise ValueError("the row names no image")
+            if folder := from_text(row.get("folder", "")):
+                name = name if re.search(r"[/\\]", name) else f"{folder}/{name}"
             if not (entry := entries.get(name)):
                 entry = entries[name] = Entry(file, (name, f"{folder_of(file)}/{name}"), [])
                 entry.split = split_named(row.get("split", "")) or split
                 entry.size = _size(row, numbers)
-            if row.get("class") or any(cells[place] for place in places):
-                box = _corners(header.geometry, *[numbers.parse(row[role], _SAID[role]) for role in header.geometry])
-                if not (label := from_text(row["class"]) if "class" in row else given[0]):
-                    raise ValueError("the box has no class")
+            if not ABSENT.issuperset([row.get("class", ""), *(cells[place] for place in places)]):
+                values = [numbers.parse(row[role], _SAID[role]) * header.scale for role in header.geometry]
+                box, label = _corners(header.geometry, *values), _label(row, given)
                 score = _score(row["score"], numbers) if row.get("score") else None
-                entry.shapes.append(Shape(label, box, flag(row.get("difficult")), flag(row.get("iscrowd")), score))
+                entry.shapes.append(Shape(label, box, _flag(row, "difficult"), _flag(row, "iscrowd"), score))
         except ValueError as error:
             raise fault(file, line, error) from None
     return list(entries.values())
@@ -164,6 +175,28 @@ def _corners(geometry: tuple[str, ...], a: float, b: float, c: float, d: float) 
     if "right" in geometry:
         return a, b, c, d
     return (a, b, a + c, b + d) if "left" in geometry else (a - c / 2, b - d / 2, a + c / 2, b + d / 2)
+
+
+def _label(row: dict[str, str], given: Sequence[str]) -> str:
+    if "class" not in row:
+        return given[0]
+    if not (label := from_text(row["class"])):
+        raise ValueError("the box has no class")
+    if not label.isdecimal():
+        return label
+    if given:
+        if len(label) > 9 or int(label) >= len(given):
+            raise ValueError(f"the class id {label} is not listed by --classes, whose first is 0")
+        return given[int(label)]
+    name = from_text(row.get("other_class", ""))
+    return name if name and not name.isdecimal() else label
+
+
+def _flag(row: dict[str, str], role: str) -> bool:
+    cell = row.get(role, "")
+    if not flag(cell) and cell not in ABSENT and cell.lower() not in ("0", "0.0", "-1", "false", "no"):
+        raise ValueError(f"{role} is {cell[:40]!r}; write it as 1 or 0")
+    return flag(cell)
 
 
 def _size(row: dict[str, str], numbers: Numbers) -> tuple[float, float] | None:

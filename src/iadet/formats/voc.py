@@ -1,8 +1,8 @@
 """Pascal VOC: an XML file for each image. Pixels count from 1, and a box includes its last one."""
 
+import re
 from functools import cache
 from xml.etree.ElementTree import Element, fromstring
-from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -10,10 +10,13 @@ from iadet.formats import classlist
 from iadet.formats.geometry import around_rotated
 from iadet.formats.labels import DECIMALS, Dataset, Entry, Files, Labels, Shape, corners_of
 from iadet.formats.naming import SPLITS, distinct_stems, split_named, stem, without_layout
-from iadet.formats.parsing import fault, flag, number, parsing_xml, require_xml_text, xml_line, xml_root_tag
+from iadet.formats.parsing import escape, fault, flag, number, parsing_xml, require_xml_text, xml_line, xml_root_tag
 from iadet.formats.source import Source, folder_of, name_of
 from iadet.images.copies import copy_suffix
+from iadet.images.scan import IMAGE_SUFFIXES, suffix_of
 from iadet.records import Corners, Split
+
+_IN_ANNOTATIONS = re.compile(r"(.*)/(?i:annotations)/(.*)")
 
 
 def recognises(file: str, text: str) -> bool:
@@ -35,8 +38,8 @@ def read(source: Source) -> Labels:
                 shapes.append(_shape(item, labels))
             except ValueError as error:
                 raise fault(file, xml_line(text, "object", list(root.iter("object")).index(item)), error) from None
-        above, inside, key = stem(file).rpartition("/Annotations/")
-        split = (sets_of(above).get(key) if inside else None) or split_of(folder_of(file))
+        inside = _IN_ANNOTATIONS.fullmatch(stem(file))
+        split = (sets_of(inside[1]).get(inside[2]) if inside else None) or split_of(folder_of(file))
         # The file's own name comes first: <filename> is often that of an image since renamed.
         declared = f"{root.findtext('folder', '').strip()}/{root.findtext('filename', '').strip()}"
         labels.entries.append(Entry(file, (stem(file), declared), shapes, _size(root), split))
@@ -127,7 +130,8 @@ def _size(root: Element) -> tuple[float, float] | None:
 def _image_sets(source: Source, root: str) -> dict[str, Split | None]:
     """The split of each name in the lists beside an Annotations folder. `trainval` alone says neither."""
     splits: dict[str, Split | None] = {}
-    for name in ("test", "valid", "val", "train"):
-        if source.exists(file := f"{root}/ImageSets/Main/{name}.txt"):
+    for name in ("test", "validation", "valid", "val", "train"):
+        # CVAT names a list after its subset, such as Validation.
+        for file in filter(source.exists, (f"{root}/ImageSets/Main/{word}.txt" for word in (name, name.title()))):
             splits |= dict.fromkeys(map(str.strip, source.text(file).splitlines()), split_named(name))
-    return splits
+    return {stem(key): split for key, split in splits.items() if suffix_of(key) in IMAGE_SUFFIXES} | splits

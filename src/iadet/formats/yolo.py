@@ -1,6 +1,7 @@
 """YOLO: a text file for each image, a row for each box: class id, centre and size, in shares of the image."""
 
 import re
+from collections import Counter
 from functools import cache
 
 import msgspec
@@ -10,24 +11,31 @@ import yaml
 from iadet.errors import InputError
 from iadet.formats import classlist
 from iadet.formats.geometry import around
-from iadet.formats.labels import Dataset, Entry, Files, LabelledImage, Labels, Shape, corners_of
-from iadet.formats.naming import SPLITS, distinct_stems, split_of_folders, stem, without_layout
+from iadet.formats.labels import (
+    HIGHEST_SHARE,
+    LOWEST_SHARE,
+    Dataset,
+    Entry,
+    Files,
+    LabelledImage,
+    Labels,
+    Shape,
+    corners_of,
+)
+from iadet.formats.naming import SPLITS, distinct_stems, folder_key, split_of_folders, stem, without_layout
 from iadet.formats.parsing import fault, number
-from iadet.formats.source import Source, folder_of, name_of, walk
-from iadet.formats.yolo_settings import NAME_LISTS, SPLIT_LISTS, Layout, Settings
+from iadet.formats.source import Hints, Source, folder_of, name_of, walk
+from iadet.formats.yolo_settings import NAME_LISTS, ORIGINALS, ROW, SPLIT_LISTS, Layout, Settings
 from iadet.images.copies import copy_suffix
 from iadet.limits import MAX_CLASSES
 from iadet.records import Split
 
-LOWEST, HIGHEST = -0.5, 1.5
-"""A box may overhang its image, but a value past these is no share of it."""
 DECIMALS = 8
-_ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+[-+.\d][-+.\deE]*){4}", re.MULTILINE)
-_PROSE = re.compile(r"readme|licen[sc]e|requirements|notes", re.IGNORECASE)
+_PROSE = re.compile(r"(readme([._].*)?|licen[sc]e|requirements|notes)\.txt", re.IGNORECASE)
 
 
 def recognises(file: str, text: str) -> bool:
-    return bool(_ROW.search(text[:2000]))
+    return bool(ROW.search(text[:2000]))
 
 
 def read(source: Source) -> Labels:
@@ -35,15 +43,16 @@ def read(source: Source) -> Labels:
     files = _label_files(source)
 
     @cache
-    def explain(folder: str) -> tuple["_Rows", Split | None]:
+    def explain(folder: str) -> tuple["_Rows", Split | None, dict[str, str]]:
         settings = layout.settings(folder)
-        return _Rows(_class_list(settings, source, labels), labels), layout.split_of_folder(folder, settings)
+        rows = _Rows(_class_list(settings, source, labels), labels)
+        return rows, layout.split_of_folder(folder, settings), layout.originals(settings)
 
     for file, text in source.each(files):
-        if _is_no_label(file) and not recognises(file, text):
+        if is_other_text(file) and not recognises(file, text) and text.strip():
             continue
-        rows, split = explain(folder_of(file))
-        entry = Entry(file, (stem(file),), [], split=layout.split_of_file(file) or split)
+        rows, split, originals = explain(folder_of(file))
+        entry = Entry(file, (originals.get(file) or stem(file),), [], split=layout.split_of_file(file) or split)
         try:
             entry.shapes = rows.parse(file, text)
         except InputError as error:
@@ -73,7 +82,29 @@ def write(dataset: Dataset) -> Files:
     head = "".join(f"{split}: images/{folder}\n" for split, folder in folders.items())
     # Every name is quoted, so that no version of YAML reads one as a number.
     quoted = [f"  {place}: {_quoted(name)}" for place, name in names.items()]
-    yield "data.yaml", f"{head}nc: {len(names)}\nnames:{'' if names else ' {}'}\n{''.join(quoted)}".encode()
+    text = f"{head}nc: {len(names)}\nnames:{'' if names else ' {}'}\n{''.join(quoted)}"
+    if originals := _originals(dataset, stems):
+        text += yaml.safe_dump({ORIGINALS: originals}, allow_unicode=True, width=10_000)
+    yield "data.yaml", text.encode()
+
+
+def _originals(dataset: Dataset, stems: list[str]) -> dict[str, str]:
+    """The image of each label file that fits another too, as `train/a.txt` fits `a.jpg` and `images/a.jpg`."""
+    keys = {folder: folder_key(folder) for folder in set(map(folder_of, dataset.all_paths))}
+    bare = {folder: tuple(part for part in key if part not in SPLITS) for folder, key in keys.items()}
+    if len(set(bare.values())) == len(bare):
+        return {}
+
+    def likeness(path: str, folders: dict[str, tuple[str, ...]]) -> object:
+        return folders[folder_of(path)], stem(name_of(path)).casefold()
+
+    uses, bare_uses = (Counter([likeness(path, folders) for path in dataset.all_paths]) for folders in (keys, bare))
+    originals = {}
+    for image, key in zip(dataset.images, stems, strict=True):
+        in_its_split = folder_key(folder_of(key)) == keys[folder_of(image.path)]
+        if (uses[likeness(image.path, keys)] if in_its_split else bare_uses[likeness(image.path, bare)]) > 1:
+            originals[f"labels/{key}.txt"] = image.path
+    return originals
 
 
 def _quoted(name: str) -> str:
@@ -99,18 +130,16 @@ def _rows(images: list[LabelledImage]) -> list[str]:
 
 def _label_files(source: Source) -> list[str]:
     files = source.ending(".txt")
-    # Ultralytics keeps its predictions under `runs`, often inside the data set.
-    files = [file for file in files if not file.startswith(f"{source.root}/runs/")] or files
-    if all(map(_is_no_label, files)) and source.path != source.root and not source.path.lower().endswith(".txt"):
+    if all(map(is_other_text, files)) and source.path != source.root and not source.path.lower().endswith(".txt"):
         source.files += [file for file in walk(source.hints.images.as_posix()) if file.lower().endswith(".txt")]
         return list(dict.fromkeys(source.ending(".txt")))
     return files
 
 
-def _is_no_label(file: str) -> bool:
+def is_other_text(file: str) -> bool:
     """Whether the name is one that data sets give to other text files."""
     name = name_of(file).lower()
-    return name in SPLIT_LISTS or f"/{name}".endswith(NAME_LISTS) or bool(_PROSE.match(name))
+    return name in SPLIT_LISTS or f"/{name}".endswith(NAME_LISTS) or bool(_PROSE.fullmatch(name))
 
 
 def _class_list(settings: Settings | None, source: Source, labels: Labels) -> Settings | None:
@@ -119,7 +148,7 @@ def _class_list(settings: Settings | None, source: Source, labels: Labels) -> Se
         settings = Settings(
             "--classes", dict(enumerate(hints.class_names)), settings.keypoint_values if settings else 0
         )
-    elif not settings and hints.project_classes:
+    elif not settings and hints.project_classes and not _named_by_number(hints):
         if not hints.proposals:
             cause = "no data.yaml or classes.txt names the class ids; give the names in order with --classes"
             raise InputError(f"{source.path}: {cause} (with --as-proposals, the ids are the project's)")
@@ -130,6 +159,11 @@ def _class_list(settings: Settings | None, source: Source, labels: Labels) -> Se
     if settings:
         labels.yolo_ids = classlist.ids_of(settings.names) | labels.yolo_ids
     return settings
+
+
+def _named_by_number(hints: Hints) -> bool:
+    """Whether an earlier import named the classes so, of this source or of all that the project has."""
+    return all(map(str.isdecimal, hints.earlier_names or [item.name for item in hints.project_classes]))
 
 
 class _Rows:
@@ -165,7 +199,7 @@ class _Rows:
         score = values.pop() if len(values) % 2 else None
         if score is not None and not 0 <= score <= 1:
             raise ValueError(f"the last value, {score:g}, is not a score from 0 to 1")
-        if wrong := [value for value in values if not LOWEST <= value <= HIGHEST]:
+        if wrong := [value for value in values if not LOWEST_SHARE <= value <= HIGHEST_SHARE]:
             raise ValueError(f"{wrong[0]:g} is not a share of the image from 0 to 1, as YOLO's values are")
         if len(values) > 4:
             self._labels.converted["polygons to their enclosing box"] += 1

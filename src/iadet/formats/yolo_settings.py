@@ -18,6 +18,9 @@ from iadet.records import Split
 YAML = (".yaml", ".yml")
 NAME_LISTS = (*YAML, ".names", ".labels", "classes.txt", "/labels.txt", "/labelmap.txt", "/names.txt")
 SPLIT_LISTS = ("train.txt", "val.txt", "valid.txt", "validation.txt", "test.txt")
+ORIGINALS = "iadet_originals"
+"""In an export's data.yaml: the image of each label file that could be taken for another's."""
+ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+[-+.\d][-+.\deE]*){4}", re.MULTILINE)
 PLAIN_TAGS = (None, "!", *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "seq", "map")))
 
 
@@ -28,6 +31,8 @@ class Settings:
     keypoint_values: int = 0
     places: list[tuple[Split, str]] = field(default_factory=list)
     """Each split's folders and lists of images, as data.yaml spells them."""
+    originals: dict[str, str] = field(default_factory=dict)
+    """By the label file's whole path."""
 
 
 class Layout:
@@ -59,10 +64,8 @@ class Layout:
             own = folder_key(folder.removeprefix(folder_of(settings.file)))
             keys = [(split, folder_key(place)) for split, place in places]
             splits = {split for split, key in keys if own[: len(key)] == key or own[:1] == key[-1:]}
-            if len(splits) == 1:
-                return splits.pop()
             if splits:
-                return None  # one folder for both training and validation is no split
+                return _one_of(splits)
         return self._source.split_of(folder)
 
     def split_of_file(self, file: str) -> Split | None:
@@ -73,7 +76,14 @@ class Layout:
         if len(found) > 1:
             own = folder_key(folder_of(file))
             found = [(key, split) for key, split in found if key[-1:] == own[-1:]]
-        return found[0][1] if len({split for _, split in found}) == 1 else None
+        return _one_of({split for _, split in found})
+
+    def originals(self, settings: Settings | None) -> dict[str, str]:
+        """They do not hold for an export's own copies of the images."""
+        if not settings:
+            return {}
+        export, images = folder_of(settings.file), self._source.hints.images.as_posix()
+        return {} if images == export or f"{images}/".startswith(f"{export}/images/") else settings.originals
 
     def _read_split_lists(self) -> dict[str, list[tuple[tuple[str, ...], Split]]]:
         source = self._source
@@ -98,7 +108,8 @@ class Layout:
             files = [file for file in self._lists if folder_of(file) == folder]
             walked = f"{folder}/".startswith(f"{self._source.root}/") and self._source.files != [self._source.path]
             if not walked and Path(folder).is_dir():
-                files = sorted(p.as_posix() for p in Path(folder).iterdir() if f"/{p.name}".endswith(NAME_LISTS))
+                beside = sorted(path.as_posix() for path in Path(folder).iterdir())
+                files = [file for file in beside if file.lower().endswith(NAME_LISTS)]
             self._in_folder[folder] = self._agreed([file for file in files if not name_of(file).startswith(".")])
         return self._in_folder[folder]
 
@@ -115,9 +126,15 @@ class Layout:
             if file.lower().endswith(YAML):
                 self._parsed[file] = _parse_yaml(file, text) if "names" in text or file == self._source.path else None
             else:
-                names = {} if file.lower().endswith(".data") else classlist.parse(text)
+                # An image may be called `classes.jpg`.
+                names = {} if file.lower().endswith(".data") or ROW.match(text) else classlist.parse(text)
                 self._parsed[file] = Settings(file, names) if names else None
         return self._parsed[file]
+
+
+def _one_of(splits: set[Split]) -> Split | None:
+    """Of images that a file gives to all of `splits`. Training and validation on the same ones is no split."""
+    return "val" if splits == {"val", "test"} else next(iter(splits)) if len(splits) == 1 else None
 
 
 def _parse_yaml(file: str, text: str) -> Settings | None:
@@ -134,12 +151,20 @@ def _parse_yaml(file: str, text: str) -> Settings | None:
         raise fault(file, line, f"not valid YAML ({error.problem})") from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{file}: not valid YAML") from None
-    if not isinstance(data, dict) or not isinstance(names := data.get("names"), list | dict):
+    if not isinstance(data, dict):
+        return None
+    if not isinstance(names := data.get("names"), list | dict):
+        if names and "train" in data and not names.lower().endswith(NAME_LISTS):
+            line = text.count("\n", 0, text.index("names")) + 1
+            raise fault(file, line, "`names` is no list; write it as [cat, dog], or as lines such as `0: cat`")
         return None
     pairs = list(names.items()) if isinstance(names, dict) else [(str(key), name) for key, name in enumerate(names)]
     if not all(re.fullmatch(r"[0-9]{1,5}", key) and isinstance(name, str) for key, name in pairs):
         raise InputError(f"{file}: `names` must list at most {MAX_CLASSES:,} names, or give each after its number")
     settings = Settings(file, {int(key): name.strip() for key, name in pairs})
+    if isinstance(originals := data.get(ORIGINALS), dict):
+        paths = {key: path for key, path in originals.items() if isinstance(path, str)}
+        settings.originals = {f"{folder_of(file)}/{key}": path for key, path in paths.items()}
     shape = data.get("kpt_shape")
     if isinstance(shape, list) and len(shape) == 2 and all(isinstance(n, str) and n.isdecimal() for n in shape):
         settings.keypoint_values = int(shape[0]) * int(shape[1])

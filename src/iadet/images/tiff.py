@@ -15,6 +15,8 @@ from iadet.limits import MAX_PIXELS
 
 MOST_SAMPLES = 4 * MAX_PIXELS
 LEAST_OPAQUE_SHARE = 0.01
+MOST_CHANNELS_LAST = 16
+BLENDED = "{} channels are blended into one picture"
 
 # Without a handler, its remarks on odd tags would go to the terminal.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -24,6 +26,11 @@ def describe(file: IO[bytes]) -> Stored:
     with _open(file) as tiff:
         series = _pictures(tiff)
         page, pages = series[0].keyframe, _channel_pages(series[0])
+        if _is_channels_last(series[0]):
+            height, width, channels = series[0].shape
+            if series[0].size > MOST_SAMPLES:
+                raise UnusableError(TOO_LARGE)
+            return Stored("TIFF", width, height, note=BLENDED.format(channels) if channels > 1 else None)
         stored = Stored("TIFF", page.imagewidth, page.imagelength)
         channels = len(pages) * page.samplesperpixel
         if stored.width * stored.height * channels * page.imagedepth > MOST_SAMPLES:
@@ -34,7 +41,7 @@ def describe(file: IO[bytes]) -> Stored:
         stored.set_time((page.tags.valueof("ExifTag") or {}).get("DateTimeOriginal"), page.tags.valueof("DateTime"))
         planes = sum(one.size // one.keyframe.size * one.keyframe.imagedepth for one in series) // len(pages)
         blended = len(pages) > 1 or len(page.extrasamples) > 0 or (_is_grey(page) and channels > 1)
-        notes = [first_of(planes, "pages"), f"{channels} channels are blended into one picture" if blended else None]
+        notes = [first_of(planes, "pages"), BLENDED.format(channels) if blended else None]
         stored.note = "; ".join(filter(None, notes)) or None
         return stored
 
@@ -46,6 +53,10 @@ def decode(file: IO[bytes]) -> Image.Image | None:
         page = series.keyframe
         if max(page.dataoffsets) >= tiff.filehandle.size:
             raise UnusableError(CUT_SHORT)
+        if _is_channels_last(series):
+            return from_planes(list(np.moveaxis(series.asarray(), 2, 0)), colour=False)
+        if page.photometric == PHOTOMETRIC.PALETTE and page.bitspersample > 8:
+            return from_planes(list(np.asarray(page.colormap)[:, page.asarray()]), colour=True)
         if not (_is_grey(page) or page.photometric == PHOTOMETRIC.RGB):
             return None
         # Each is (planar samples, depth, height, width, interleaved samples).
@@ -74,6 +85,13 @@ def _channel_pages(series: tifffile.TiffPageSeries) -> list[Any]:
     stride = math.prod(series.shape[axis + 1 :]) // series.keyframe.size if axis >= 0 else 0
     indices = range(0, min(len(series), series.shape[axis] * stride), stride) if stride else [0]
     return [page for index in indices if (page := series[index]) is not None] or [series.keyframe]
+
+
+def _is_channels_last(series: tifffile.TiffPageSeries) -> bool:
+    """tifffile saves an array of (height, width, channels) that is no RGB as a page for each of its rows."""
+    if series.kind != "shaped" or series.axes != "QYX":
+        return False
+    return series.shape[2] <= MOST_CHANNELS_LAST < min(series.shape[:2])
 
 
 def _is_grey(page: tifffile.TiffPage) -> bool:

@@ -65,6 +65,7 @@ class Exporting(ProjectBase):
             progress("Reading labels", len(images), len(images))
             dataset = Dataset(self.layout.images, classes, images, copies, progress=progress)
             if isinstance(writer, FolderWriter):
+                dataset.project_id = self.store.settings.get("id")
                 dataset.all_paths = [path for page in Files(self.store.db).stamps() for path in page]
             for image in images if resplit else ():
                 image.split = None

@@ -1,10 +1,11 @@
 """Which images and boxes an export holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from iadet.boxes import clamp
 from iadet.formats.labels import LabelledImage, Shape
-from iadet.project.reports import ExportReport, counted
+from iadet.project.reports import ExportReport, counted, picture_notes
 from iadet.records import ImageRecord, LabelClass, Revision
 from iadet.store import Store
 
@@ -53,9 +54,11 @@ class _Saved:
 
 
 def _chosen(store: Store, saved: dict[int, _Saved], choice: Choice, report: ExportReport) -> Iterator[LabelledImage]:
-    nothing, partly, absent = _Saved([]), 0, 0
+    nothing, partly, absent, noted = _Saved([]), 0, 0, []
     for record in store.images.all():
         labels = saved.get(record.id, nothing)
+        if record.changed:
+            labels = _on_new_pixels(labels, record)
         unusable = record.missing or record.problem is not None
         if not choice.model_boxes:
             report.left_out["boxes of a model that nobody has accepted (see --model-boxes)"] += labels.by_model
@@ -71,16 +74,25 @@ def _chosen(store: Store, saved: dict[int, _Saved], choice: Choice, report: Expo
         else:
             partly += labels.done and not labels.covers_all
             absent += unusable
+            noted += [record] if record.note and choice.needs_files else []
             yield _image(record, labels)
+    report.notes += picture_notes(noted)
     if partly:
         report.notes.append(f"Confirmed for only some of the classes: {counted(partly, 'image')}.")
     if absent:
         report.notes.append(f"Exported although their files are missing or cannot be read: {counted(absent, 'image')}.")
 
 
+def _on_new_pixels(labels: _Saved, record: ImageRecord) -> _Saved:
+    """Nobody has confirmed the boxes on them, and the image may now be smaller."""
+    inside = ((shape, clamp(shape.box, record.width, record.height)) for shape in labels.shapes)
+    shapes = [Shape(shape.label, box, shape.difficult, shape.iscrowd) for shape, box in inside if box]
+    return replace(labels, shapes=shapes, done=False)
+
+
 def _is_wanted(record: ImageRecord, labels: _Saved, choice: Choice) -> bool:
     """An image with no box is exported only if confirmed, since trainers take it for background."""
-    if labels.done and not record.changed and not labels.by_model:
+    if labels.done and not labels.by_model:
         return True
     return bool(labels.shapes) and (choice.unfinished or (choice.model_boxes and labels.by_model > 0))
 

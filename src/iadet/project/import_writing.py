@@ -10,7 +10,7 @@ from iadet.formats.labels import Numbering
 from iadet.limits import MAX_CLASSES
 from iadet.project.intake import Pairs, SourceClass
 from iadet.project.merging import Merger, Outcome
-from iadet.project.reports import ImportReport, some
+from iadet.project.reports import ImportReport, counted, some
 from iadet.project.undo import Undone, undo_batch
 from iadet.records import Proposal, Revision, Split
 from iadet.store import Store
@@ -27,6 +27,8 @@ class Details:
     """What an import's batch remembers."""
 
     classes: list[int] = field(default_factory=list)
+    class_names: list[str] = field(default_factory=list)
+    """What `classes` were called then."""
     added_classes: list[int] = field(default_factory=list)
     earlier_splits: dict[int, Split | None] = field(default_factory=dict)
     skipped: list[int] = field(default_factory=list)
@@ -35,6 +37,12 @@ class Details:
 
 def details_of(store: Store, batch_id: int) -> Details:
     return msgspec.convert(Batches(store.db).details(batch_id), Details, str_keys=True)
+
+
+def batches_of(store: Store, source: str) -> list[Details]:
+    """The imports of labels from `source` that stand, oldest first."""
+    batches = reversed(Batches(store.db).all(LABELS))
+    return [details_of(store, batch.id) for batch in batches if batch.source == source and not batch.undone]
 
 
 class ImportWriter:
@@ -57,6 +65,8 @@ class ImportWriter:
             saved = {r.image_id: r for r in store.revisions.newest() if r.image_id in entries}
             return {key: saved.get(key) or Revision(key, 0, "unseen", []) for key in entries}
 
+        if not replace and batches_of(store, self._source):
+            self._keep_splits(pairs)
         mark, expected = store.revisions.last_change(), self._expected_ids()
         before = current()
         outcomes = plan(expected, before)
@@ -113,6 +123,15 @@ class ImportWriter:
                 self._exchange.add_proposals(report.batch, proposals, ids)
         report.images, report.boxes = len(proposals), sum(map(len, proposals.values()))
 
+    def _keep_splits(self, pairs: Pairs) -> None:
+        """A source that is imported again does not take back a later division."""
+        differing = [(r, entry) for r, entry in pairs if r.split and entry.split not in (None, r.split)]
+        for record, entry in differing:
+            entry.split = record.split
+        if differing:
+            kept = counted(len(differing), "image")
+            self._report.notes.append(f"The stored split of {kept} stays; --replace takes the source's.")
+
     def _add_batch(self, kind: str) -> int:
         details: Any = msgspec.to_builtins(self._details)
         return self._batches.add(kind, self._source, details)
@@ -133,12 +152,9 @@ class ImportWriter:
         self._exchange.add_classes([(item.name, item.coco_id, item.yolo_id) for item in new], released)
         now = {item.name: item for item in store.classes.all()}
         self._details.classes = [now[item.name].id for item in self._classes]
+        self._details.class_names = [item.name for item in self._classes]
         self._details.added_classes = [now[item.name].id for item in new]
-        if other := [
-            c.name
-            for c in self._classes
-            if c.listed and (c.coco_id, c.yolo_id) != (now[c.name].coco_id, now[c.name].yolo_id)
-        ]:
+        if other := [c.name for c in self._classes if c.given and getattr(c, c.given) != getattr(now[c.name], c.given)]:
             self._report.notes.append(
                 f"The project's class ids stay, so these differ from the source's: {some(other)}."
             )
@@ -148,9 +164,7 @@ class ImportWriter:
         imports = self._batches.all(LABELS)
         # A source with no class at all is a set of empty images.
         covers = frozenset(ids[item.name] for item in self._classes) or frozenset(ids.values())
-        superseded = covers.union(
-            *(details_of(self._store, b.id).classes for b in imports if b.source == self._source and not b.undone)
-        )
+        superseded = covers.union(*(details.classes for details in batches_of(self._store, self._source)))
         named = {name: class_id for name, class_id in ids.items() if class_id in superseded}
         return Merger(covers, named, {batch.id for batch in imports}, replace, unfinished)
 

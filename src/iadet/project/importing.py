@@ -13,13 +13,16 @@ from iadet.project import intake
 from iadet.project.base import AnyPath, ProjectBase
 from iadet.project.collector import collector_paused
 from iadet.project.exporting import EXPORTED_COCO
+from iadet.project.import_again import follow_class_changes, successors_of
+from iadet.project.import_sizes import VIEWS, check_sizes, turn_stored_boxes
 from iadet.project.import_writing import LABELS, PROPOSALS, ImportWriter, details_of, undo_import
-from iadet.project.reports import ImportReport
+from iadet.project.reports import ImportReport, picture_notes
 from iadet.project.undo import Undone
 from iadet.store.batches import Batch, Batches
 
 MIN_SCORE = 0.2
-HASH_SECONDS = 0.25
+HASH_SECONDS, MOST_HASHED = 0.25, 2000
+"""A larger import leaves its hashing to the server."""
 
 
 class Importing(ProjectBase):
@@ -34,6 +37,7 @@ class Importing(ProjectBase):
         min_score: float = MIN_SCORE,
         classes: Sequence[str] = (),
         ids_from: AnyPath | None = None,
+        boxes_on: str | None = None,
         encoding: str = "utf-8",
         progress: Progress = silent,
     ) -> ImportReport:
@@ -44,29 +48,40 @@ class Importing(ProjectBase):
         `replace` also overrides what a person labelled. `unfinished` leaves the images to be confirmed.
         `as_proposals` takes a model's boxes for review, from `min_score` up.
         `classes` names the ids of files that hold only numbers; `ids_from` is the COCO file that explains a list
-        of results.
+        of results. `boxes_on` is the view that was labelled, "displayed" or "stored", of photos that EXIF turns.
         """
         if as_proposals and (replace or unfinished):
             raise InputError(
                 "proposals change no labels, so --as-proposals goes with neither --replace nor --unfinished"
             )
-        hints = Hints(self.layout.images, encoding, as_proposals, classes, self.classes, progress=progress)
+        if boxes_on not in (None, *VIEWS):
+            raise InputError(f"--boxes-on is {' or '.join(VIEWS)}, not {boxes_on!r}")
+        root = self.layout.images
+        hints = Hints(root, encoding, as_proposals, classes, self.classes, progress=progress)
         hints.numberings = lambda: self._numberings(ids_from, hints)
         with collector_paused():
-            with Source(Path(source), hints) as files:
-                reader = formats.find(formats.READERS, format) if format else formats.detect(files)
-                progress("Finding images", 0, 0)
-                found = self.folder.scan().usable
-                progress("Finding images", found, found)
-                labels = reader.read(files)
+            try:
+                with Source(Path(source), hints) as files:
+                    reader = formats.find(formats.READERS, format) if format else formats.detect(files)
+                    successors = successors_of(self.store, files.path)
+                    hints.earlier_names = list(successors)
+                    progress("Finding images", 0, 0)
+                    found = self.folder.scan().usable
+                    progress("Finding images", found, found)
+                    labels = reader.read(files)
+            except OSError as error:
+                raise InputError(f"{error.filename or source}: cannot be read ({error.strerror})") from error
             if not labels.entries:
                 passed_over = "".join(f"; it has only {what}" for what in list(labels.left_out)[:1])
                 raise InputError(f"{files.path}: holds no {reader.title} labels{passed_over}")
+            follow_class_changes(labels, successors, set(self.store.classes.ids()), replace=replace)
             report = _report(reader.title, labels, as_proposals)
             pairs = intake.pair_with_images(labels, self.store, self.folder, report, progress)
             if not as_proposals and (scored := intake.first_scored(pairs)):
                 raise InputError(f"{scored.file}: its boxes have scores, so they are a model's; give --as-proposals")
-            intake.check_sizes(pairs, labels, self.folder, report)
+            if boxes_on == "stored":
+                turn_stored_boxes(pairs, labels, root, report)
+            check_sizes(pairs, labels, root, boxes_on, report)
             intake.place_shapes(pairs, labels, report)
             listed = intake.source_classes(labels, pairs, files.path)
             report.classes = [item.name for item in listed]
@@ -76,8 +91,10 @@ class Importing(ProjectBase):
                 writer.write_proposals(pairs, min_score)
             else:
                 writer.write_labels(pairs, labels.numberings, replace=replace, unfinished=unfinished)
+            report.notes += picture_notes(record for record, _ in pairs) + self.folder.summary().remarks()
             del labels, pairs
-        self.folder.hash_labelled(HASH_SECONDS)
+        if report.images <= MOST_HASHED:
+            self.folder.hash_labelled(HASH_SECONDS)
         return report
 
     def imports(self) -> list[Batch]:

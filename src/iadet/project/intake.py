@@ -1,6 +1,5 @@
 """From what a source says to boxes on this project's images. It reads the project, and writes no label."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, chain, count
 
@@ -8,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iadet.errors import InputError
-from iadet.formats.labels import DECIMALS, Entry, Labels, Progress, Shape, corners_of
+from iadet.formats.labels import DECIMALS, HIGHEST_SHARE, Entry, Labels, Progress, Shape, corners_of
 from iadet.formats.matching import match
 from iadet.formats.source import name_of
-from iadet.images.decode import read_header
 from iadet.limits import MAX_BOXES_PER_IMAGE, MAX_CLASSES
 from iadet.project.folder import ImageFolder
-from iadet.project.reports import ImportReport, counted, some
+from iadet.project.reports import ImportReport
 from iadet.records import ImageRecord
 from iadet.store import Store
 from iadet.store.classes import clean_name
@@ -22,6 +20,8 @@ from iadet.store.files import Files
 
 Pairs = list[tuple[ImageRecord, Entry]]
 IMAGES_A_CHUNK = 2000
+LEAST_ASTRAY = 10
+"""So many boxes that are inside out or off their image, if they are most of all, are no slips of the hand."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class SourceClass:
     name: str
     coco_id: int
     yolo_id: int
-    listed: bool
-    """The source gave it an id."""
+    given: str | None
+    """Which of the two ids the source gave, if any."""
 
 
 def measure(folder: ImageFolder, ids: list[int], progress: Progress) -> None:
@@ -70,36 +70,14 @@ def pair_with_images(
     return pairs
 
 
-def check_sizes(pairs: Pairs, labels: Labels, folder: ImageFolder, report: ImportReport) -> None:
-    """Refuse boxes that were drawn on other pixels than those displayed."""
-    stale = []
+def place_shapes(pairs: Pairs, labels: Labels, report: ImportReport) -> None:
+    """Give the shapes clean names and corners in pixels inside their image, and drop those that have no area there."""
+    names, astray, total = _clean_names(pairs), [], sum(len(entry.shapes) for _, entry in pairs)
     for record, entry in pairs:
         if len(entry.shapes) > MAX_BOXES_PER_IMAGE:
             raise InputError(f"{entry.file}: {record.path} has over {MAX_BOXES_PER_IMAGE:,} boxes")
-        if entry.size in (None, (record.width, record.height)) or not entry.size or not entry.shapes:
-            continue
-        width, height = entry.size
-        declared = f"{entry.file}: {record.path} is declared {width:g} x {height:g}"
-        conflict = f"{declared} but displays as {record.width} x {record.height}"
-        if (height, width) == (record.width, record.height) and read_header(folder.root / record.path).orientation > 4:
-            raise InputError(f"{conflict} because of its EXIF orientation; its boxes may be of either view")
-        if labels.fractions:
-            continue
-        right, bottom = (max(shape.box[edge] for shape in entry.shapes) for edge in (2, 3))
-        fits_only_declared = right > record.width + 1 or bottom > record.height + 1
-        if labels.sizes_bind or (fits_only_declared and right <= width + 1 and bottom <= height + 1):
-            raise InputError(f"{conflict}; it may have been resized or turned since it was labelled")
-        stale.append(record.path)
-    if stale:
-        report.notes.append(
-            f"The declared size of {counted(len(stale), 'image')} is wrong ({some(stale)}); "
-            "the boxes were taken in pixels of the image as it is."
-        )
-
-
-def place_shapes(pairs: Pairs, labels: Labels, report: ImportReport) -> None:
-    """Give the shapes clean names and corners in pixels inside their image, and drop those that have no area there."""
-    names = _clean_names(pairs)
+    if not labels.fractions and (entry_in_shares := _in_shares(pairs)):
+        raise InputError(f"{entry_in_shares.file}: its boxes are shares of the image, and this format needs pixels")
     for start in range(0, len(pairs), IMAGES_A_CHUNK):
         chunk = pairs[start : start + IMAGES_A_CHUNK]
         lengths = [len(entry.shapes) for _, entry in chunk]
@@ -118,7 +96,12 @@ def place_shapes(pairs: Pairs, labels: Labels, report: ImportReport) -> None:
         for shape, box in zip(shapes, zip(*inside.T.tolist(), strict=True), strict=True):
             shape.label, shape.box = names[shape.label], box
         if not kept.all():
-            _drop((entry for _, entry in chunk), kept.tolist(), (sound & ~kept).tolist())
+            inside_out = (corners[:, :2] > corners[:, 2:] + 1).any(axis=1)
+            astray += _drop(chunk, kept.tolist(), (inside_out | (sound & ~kept)).tolist())
+    if len(astray) >= LEAST_ASTRAY and 2 * len(astray) > total:
+        record, entry = astray[0]
+        cause = f"{len(astray):,} of {total:,} boxes are inside out or off their image, the first on {record.path}"
+        raise InputError(f"{entry.file}: {cause}; the numbers may be in another order or scale than the file says")
 
 
 def source_classes(labels: Labels, pairs: Pairs, file: str) -> list[SourceClass]:
@@ -130,7 +113,8 @@ def source_classes(labels: Labels, pairs: Pairs, file: str) -> list[SourceClass]
     if max(places.values(), default=0) >= MAX_CLASSES:
         raise InputError(f"{file}: a project holds at most {MAX_CLASSES:,} classes")
     ordered = sorted(places.items(), key=lambda item: item[1])
-    return [SourceClass(name, coco_ids.get(name, place + 1), place, name in yolo_ids) for name, place in ordered]
+    given = dict.fromkeys(yolo_ids, "yolo_id") | dict.fromkeys(coco_ids, "coco_id")
+    return [SourceClass(name, coco_ids.get(name, place + 1), place, given.get(name)) for name, place in ordered]
 
 
 def first_scored(pairs: Pairs) -> Entry | None:
@@ -145,14 +129,24 @@ def _has_area(corners: NDArray[np.float64]) -> NDArray[np.bool_]:
     return np.asarray((corners[:, :2] < corners[:, 2:]).all(axis=1))
 
 
-def _drop(entries: Iterable[Entry], kept: list[bool], outside: list[bool]) -> None:
-    start = 0
-    for entry in entries:
+def _in_shares(pairs: Pairs) -> Entry | None:
+    """An entry with boxes, if all boxes of the source lie in the first pixel."""
+    if not all(max(shape.box) <= HIGHEST_SHARE for _, entry in pairs for shape in entry.shapes):
+        return None
+    return next((entry for _, entry in pairs if any(value % 1 for s in entry.shapes for value in s.box)), None)
+
+
+def _drop(pairs: Pairs, kept: list[bool], astray: list[bool]) -> Pairs:
+    """Returns the image of each box that is astray."""
+    start, owners = 0, []
+    for record, entry in pairs:
         end = start + len(entry.shapes)
         shapes: list[Shape] = [shape for shape, keep in zip(entry.shapes, kept[start:end], strict=True) if keep]
         # The source saw an object, so the image is not known to be empty.
-        entry.unfinished |= not shapes and any(outside[start:end])
+        entry.unfinished |= not shapes and any(astray[start:end])
+        owners += [(record, entry)] * sum(astray[start:end])
         entry.shapes, start = shapes, end
+    return owners
 
 
 def _clean_names(pairs: Pairs) -> dict[str, str]:

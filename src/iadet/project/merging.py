@@ -46,7 +46,9 @@ class Merger:
             return False
         if revision.boxes:
             return any(box.origin != "model" for box in revision.boxes)
-        return revision.state == "done"
+        # A later draft with no box is what remains when a person removes them all.
+        emptied = revision.state == "in_progress" and revision.number > 1 and not revision.rejected
+        return emptied or revision.state == "done"
 
 
 def _alike(a: Sequence[Box], b: Sequence[Box], pixels: float) -> bool:

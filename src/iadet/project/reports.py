@@ -1,11 +1,12 @@
 """What an import or an export did. `str()` of each is what the command prints."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from iadet.formats.naming import SPLITS
-from iadet.records import Split
+from iadet.records import ImageRecord, Split
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -14,6 +15,13 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 def some(names: list[str], limit: int = 3) -> str:
     return ", ".join(names[:limit]) + (", ..." if len(names) > limit else "")
+
+
+def picture_notes(records: Iterable[ImageRecord]) -> list[str]:
+    """A line on the images whose pictures leave out pages or blend channels, if there are any."""
+    noted = [record for record in records if record.note]
+    others = f" The like holds for {counted(len(noted) - 1, 'more image')}." if len(noted) > 1 else ""
+    return [f"{record.path}: {record.note}.{others}" for record in noted[:1]]
 
 
 def _tallies(verb: str, counts: Counter[str]) -> list[str]:
