@@ -51,6 +51,12 @@ def test_a_newer_or_foreign_store_is_refused_untouched(photos, pragma, cause):
     assert store.read_bytes() == before
 
 
+def test_a_new_project_that_only_refused_its_input_leaves_nothing(photos, tmp_path):
+    with pytest.raises(InputError), Project(photos, tmp_path / "new" / "project") as project:
+        project.add_classes(" ")
+    assert list(tmp_path.iterdir()) == [photos]
+
+
 def test_a_damaged_store_is_named(photos):
     labelled(photos).write_bytes(b"damaged" * 1000)
     with pytest.raises(StorageError, match=r"project\.sqlite"):

@@ -5,9 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from iadet.boxes import stack
+from iadet.learners.fused.candidates import BLENDS
 from iadet.learners.fused.head import cell_centres
-from iadet.learners.fused.stacker import tight_enough
+from iadet.learners.fused.stacker import fit, tight_enough
 from iadet.learners.fused.targets import Targets
+from iadet.learners.fused.trials import Verdict
 from iadet.learners.fused.views import START_PATCHES, View, choose_patches
 from iadet.learners.protocol import Example, Picture
 
@@ -33,6 +35,12 @@ def test_only_what_a_person_ruled_out_is_background():
 def test_smaller_objects_get_more_patches():
     chosen = [choose_patches(np.array([side]), START_PATCHES) for side in (0.8, 0.15, 0.05, 20 / 3464)]
     assert chosen == [384, 768, 1536, 24576]
+
+
+def test_a_coco_class_that_is_often_right_counts_in_full_even_beside_a_better_one():
+    sure, hits = np.array([20, 5, 20], np.float32), np.array([11, 5, 0], np.float32)
+    verdict = Verdict(NONE, np.zeros(0), np.zeros((2, len(BLENDS))), sure, hits, objects=16)
+    assert fit([{1: verdict}], {1: None}, 3, 0.5)[1].stand_ins.tolist() == [1, 1, 0]
 
 
 def test_a_mirrored_view_mirrors_the_boxes():

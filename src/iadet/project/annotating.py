@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from iadet.errors import InputError, NotFoundError, StaleRevisionError
+from iadet.errors import InputError, NotFoundError
 from iadet.images.preview import preview
 from iadet.project.base import ProjectBase
-from iadet.project.checking import checked
+from iadet.project.checking import checked, require_revision
 from iadet.project.proposals import from_prediction, undecided
 from iadet.records import Box, Corners, ImageRecord, ImageView, ModelStatus, Origin, Proposal, Revision, State
 from iadet.worker.examples import picture_of
@@ -64,8 +64,7 @@ class Annotating(ProjectBase):
         chosen_by = self.queue.order_name if record.id in self.queue.line(annotator) else None
         with self.store.db.transaction():
             record = self.store.images.get(record.id)
-            if revision is not None and revision != record.revision:
-                raise StaleRevisionError(f"{record.path} is at revision {record.revision}, not {revision}")
+            require_revision(record, revision)
             before = self.store.revisions.get(record.id, record.revision)
             class_ids = self.store.classes.ensure(box.label for box in boxes)
             state: State = "done" if done or record.state == "done" else "in_progress"

@@ -31,6 +31,8 @@ class Assisting(Annotating):
             raise InputError(f"{record.path}: the point {[x, y]} is outside its {record.width} x {record.height}")
         boxes, scores, same_class, proposed = self._predicted(record, label)
         # A click says that something was missed, so a box that is on screen already is the last guess.
+        cleared = self.store.revisions.get(record.id, record.revision).rejected
+        proposed &= best_overlap(boxes, stack(proposal.box for proposal in cleared)) < 0.9
         scores = scores * np.where(same_class, 1, OTHER_CLASS_SHARE) * np.where(proposed, 0.002, 1)
         if likeness := self._likeness(record):
             boxes, scores = np.concatenate([boxes, likeness.regions(x, y)]), np.concatenate([scores, REGION_SCORES])

@@ -22,6 +22,7 @@ class ProjectBase:
         """
         self.layout = locate(Path(images), None if project is None else Path(project))
         self._is_new = not self.layout.store.exists()
+        self._new_folders = [folder for folder in (self.layout.root, *self.layout.root.parents) if not folder.exists()]
         self.store = open_store(self.layout, create=create, seed=seed)
         self.folder = ImageFolder(self.layout.images, self.store)
         self.mailbox = Mailbox(self.layout.cache)
@@ -37,7 +38,7 @@ class ProjectBase:
         refused = self._is_new and isinstance(error, InputError) and is_unused(self.store)
         self.close()
         if refused:
-            discard(self.layout)
+            discard(self.layout, self._new_folders)
 
     def close(self) -> None:
         if self._has_saved:  # so that those images are known again if they are renamed

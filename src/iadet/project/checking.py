@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar, get_args
 
 from iadet.boxes import clamp
-from iadet.errors import InputError
+from iadet.errors import InputError, StaleRevisionError
 from iadet.limits import MAX_BOXES_PER_IMAGE
 from iadet.records import Box, ImageRecord, Origin, Proposal
 from iadet.store.classes import clean_name
@@ -33,6 +33,12 @@ def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
             raise InputError(f"{image.path}: the box {list(box.box)} is outside its {image.width} x {image.height}")
         result.append(replace(box, label=names[box.label], box=inside))
     return result
+
+
+def require_revision(image: ImageRecord, revision: int | None) -> None:
+    """Refuse a change made from another revision than the newest. None asks for no check."""
+    if revision not in (None, image.revision):
+        raise StaleRevisionError(f"{image.path} is at revision {image.revision}, not {revision}")
 
 
 def _is_storable(box: Box) -> bool:

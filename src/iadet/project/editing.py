@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from iadet.errors import InputError, NotFoundError, StaleRevisionError
+from iadet.errors import InputError, NotFoundError
 from iadet.project.annotating import Annotating
 from iadet.project.browsing import FoundBox, class_id_of
+from iadet.project.checking import require_revision
 from iadet.project.undo import Undone, undo_batch
-from iadet.records import ImageRecord, ImageView, Revision
+from iadet.records import ImageView, Revision
 from iadet.store.batches import Batches
 from iadet.store.class_changes import ClassChanges
 from iadet.store.classes import clean_name
@@ -39,8 +40,7 @@ class Editing(Annotating):
         image_id = self._record(image).id
         with self.store.db.transaction():
             record = self.store.images.get(image_id)
-            if revision is not None:
-                _require_revision(record, revision)
+            require_revision(record, revision)
             if record.state == "done":
                 boxes = self.store.revisions.get(image_id, record.revision).boxes
                 draft = Revision(image_id, record.revision + 1, "in_progress", boxes, author=annotator)
@@ -139,7 +139,7 @@ class Editing(Annotating):
         for box in boxes:
             chosen[box.image_id, box.revision].add(box.index)
         for (image_id, number), indices in chosen.items():
-            _require_revision(record := self.store.images.get(image_id), number)
+            require_revision(record := self.store.images.get(image_id), number)
             if absent := indices.difference(range(len(self.store.revisions.get(image_id, number).boxes))):
                 raise NotFoundError(f"{record.path} has no box {min(absent)}")
         return {image_id: indices for (image_id, _), indices in chosen.items()}
@@ -171,8 +171,3 @@ class Editing(Annotating):
                 if record.state == "skipped":
                     self.store.images.set_state(record.id, "skipped")
         return batch
-
-
-def _require_revision(record: ImageRecord, revision: int) -> None:
-    if revision != record.revision:
-        raise StaleRevisionError(f"{record.path} is at revision {record.revision}, not {revision}")

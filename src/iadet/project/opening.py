@@ -51,12 +51,13 @@ def is_unused(store: Store) -> bool:
     return not (store.revisions.last_change() or store.classes.ids() or store.settings.get("last_port"))
 
 
-def discard(layout: Layout) -> None:
-    """Remove what opening made, and the folder if it holds nothing else."""
+def discard(layout: Layout, new_folders: list[Path]) -> None:
+    """Remove what opening made, and those of `new_folders` (deepest first) that hold nothing else."""
     for path in (layout.store, layout.store.with_name(f"{STORE_FILE}-journal"), layout.server_lock):
         path.unlink(missing_ok=True)
     with suppress(OSError):
-        layout.root.rmdir()
+        for folder in new_folders:
+            folder.rmdir()
 
 
 def require_writable(root: Path) -> None:

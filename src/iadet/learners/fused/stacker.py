@@ -17,6 +17,8 @@ PULL = 1.0
 """How hard the weights are pulled to where they start."""
 MEMORY = 0.96
 """What a trial still counts after each later one, since the head improves."""
+FULL_PRECISION = 0.45
+"""A COCO class that is right this often counts in full: scaling its scores would blur 0.9 with 0.99."""
 LEAST_OBJECTS, LEAST_RECALL = 12, 0.15
 
 
@@ -68,7 +70,7 @@ def fit(
         )
         stackers[class_id] = Stacker(
             _regress([own], enough, common, 1.0) if len(namesakes) > 1 else common,
-            precision / max(precision.max(), 0.5),
+            (precision / FULL_PRECISION).clip(max=1),
             (int(tightness[0].argmax()), int(tightness[1].argmax())),
             needs_detector=not useless,
         )
