@@ -93,6 +93,13 @@ def test_the_demo_serves_pictures_and_classes_of_its_own():
         assert len(server.http.get("/status").json()["classes"]) == 2
 
 
+def test_the_demo_adds_nothing_to_a_project_that_exists(project, photos):
+    before = sorted(photos.iterdir())
+    with Server("demo", photos, "--learner", "none") as server:
+        assert [entry["name"] for entry in server.http.get("/classes").json()] == ["cat", "dog"]
+    assert sorted(photos.iterdir()) == before
+
+
 def test_the_command_and_the_server_load_no_torch():
     code = "import sys, iadet.cli; light = 'numpy' not in sys.modules; import iadet.server.app, iadet.evaluation;"
     code += "sys.exit(not light or 'torch' in sys.modules)"

@@ -67,7 +67,11 @@ def demo(
     from iadet.images.samples import SAMPLE_CLASSES, write_samples
 
     with tempfile.TemporaryDirectory(prefix="iadet-demo-") as scratch:
-        folder = folder or Path(scratch)
+        if folder is None:
+            print("These pictures and their labels go when you stop; `iadet demo FOLDER` keeps them.")
+            folder = Path(scratch)
+        classes = ""  # a folder in use may hold someone's own project, which must not gain the demo's classes
         if not folder.exists() or not any(folder.iterdir()):
             write_samples(folder)
-        annotate(folder, classes=",".join(SAMPLE_CLASSES), port=port, browser=browser, learner=learner)
+            classes = ",".join(SAMPLE_CLASSES)
+        annotate(folder, classes=classes, port=port, browser=browser, learner=learner)
