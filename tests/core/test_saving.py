@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from iadet import Box, Project, Proposal
 from iadet.boxes import stack
@@ -134,3 +135,12 @@ def test_a_snapshot_holds_each_images_newest_revision_whatever_is_saved_later(pr
     mark = project.store.revisions.last_change()
     project.save("0.png", [DOG])
     assert {r.image_id: r.boxes for r in project.store.revisions.newest(start, mark)} == expected
+
+
+def test_proposals_outside_a_file_that_has_shrunk_do_not_block_its_saves(project, photos):
+    project.save("0.png", [CAT], rejected=[Proposal("dog", DOG.box, 0.5)])
+    Image.new("RGB", (45, 45)).save(photos / "0.png")
+    rejected = project.image("0.png").rejected
+    view = project.save("0.png", [CAT, Box("dog", (5, 5, 9, 9))], shown=rejected, rejected=rejected)
+    assert len(rejected) == 1 and view.rejected == []
+    assert [box.box for box in view.boxes] == [CAT.box, (5, 5, 9, 9)]

@@ -16,7 +16,10 @@ ORIGINS = {None, *get_args(Origin)}
 
 
 def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
-    """`boxes` with clean names, cut to the image. One that is malformed or wholly outside refuses them all."""
+    """`boxes` with clean names, cut to the image. One that is malformed or wholly outside refuses them all.
+
+    A proposal that is outside is dropped: the file may have shrunk since, and nobody can take back a rejected one.
+    """
     if len(boxes) > MAX_BOXES_PER_IMAGE:
         raise InputError(f"{image.path}: an image holds at most {MAX_BOXES_PER_IMAGE:,} boxes")
     names = {label: clean_name(label) for label in {box.label for box in boxes}}
@@ -29,9 +32,10 @@ def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
         x1, y1, x2, y2 = map(float, box.box)
         if x1 >= x2 or y1 >= y2:
             raise InputError(f"{image.path}: the box {list(box.box)} has no area; give x1, y1, x2, y2")
-        if not (inside := clamp((x1, y1, x2, y2), image.width, image.height)):
+        if inside := clamp((x1, y1, x2, y2), image.width, image.height):
+            result.append(replace(box, label=names[box.label], box=inside))
+        elif isinstance(box, Box):
             raise InputError(f"{image.path}: the box {list(box.box)} is outside its {image.width} x {image.height}")
-        result.append(replace(box, label=names[box.label], box=inside))
     return result
 
 
