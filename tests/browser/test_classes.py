@@ -56,6 +56,36 @@ def test_add_rename_recolour_merge_and_delete(editor):
     assert labels(editor.saved()) == ["pear", "Pêche", "lemon"]
 
 
+def test_an_undo_that_was_refused_can_be_tried_again(editor):
+    editor.expected_errors.append("422")
+    editor.draw(*A)
+    editor.press("Shift+C")
+    editor.button("Delete…").click()
+    editor.button("Delete").click()
+    editor.says("Deleted “apple” and its 1 box.")
+    editor.server.http.post("/classes", json={"name": "apple"}).raise_for_status()
+    editor.press("Control+z")
+    editor.says("rename it to bring the old one back")
+    editor.server.http.patch("/classes/3", json={"name": "pear"}).raise_for_status()
+    editor.press("Control+z")
+    editor.says("Undone.")
+    assert labels(editor.saved()) == ["apple"]
+
+
+def test_with_no_class_drawing_and_confirming_ask_for_one(serve, open_editor):
+    editor = open_editor(serve(classes=""))
+    for key in ("Space", "x"):
+        editor.says("What are you labelling?")
+        editor.press("Escape", key)
+    editor.says("What are you labelling?")
+    editor.press("Escape")
+    editor.draw(*A)
+    editor.page.keyboard.type("pear\n")
+    editor.until("state.classId === 1")
+    assert live_names(editor.server) == ["pear"]
+    assert editor.saved(1)["state"] == "unseen"
+
+
 def test_a_rename_elsewhere_does_not_bring_the_old_name_back(editor):
     # A tab in the background does not poll.
     editor.page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")

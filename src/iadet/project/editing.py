@@ -126,7 +126,9 @@ class Editing(Annotating):
             edit = batches.get(batch)
             if edit.kind not in CLASS_EDITS + BOX_EDITS:
                 raise NotFoundError(f"there is no bulk edit {batch}")
-            if edit.kind in CLASS_EDITS and not edit.undone:
+            if edit.undone:
+                raise NotFoundError(f"the bulk edit {batch} is already undone")
+            if edit.kind in CLASS_EDITS:
                 if edit.source in self.store.classes.ids():
                     raise InputError(f"there is a new class {edit.source!r}; rename it to bring the old one back")
                 ClassChanges(self.store.db).revive(batches.details(batch))

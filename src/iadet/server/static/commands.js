@@ -13,7 +13,7 @@ import { canRedo, canUndo } from "./model/undo.js";
 import { fit, panBy, stepSelection, zoomBy } from "./model/viewing.js";
 import { toggleAdjustments, toggleSidebar, toggleTheme } from "./panels/appearance.js";
 import { showClass } from "./panels/class-dialog.js";
-import { pickClass } from "./panels/class-picker.js";
+import { askForFirstClass, pickClass } from "./panels/class-picker.js";
 import { showExport } from "./panels/export.js";
 import { showGallery } from "./panels/gallery.js";
 import { showHelp } from "./panels/help.js";
@@ -80,6 +80,9 @@ async function typeClass() {
   if (classId) editing.chooseClass(classId);
 }
 
+/** With no class, a confirmed image would be exported as holding nothing. @param {() => unknown} confirm */
+const onceNamed = (confirm) => () => (liveClasses().length ? confirm() : askForFirstClass());
+
 /** @type {Record<string, Record<string, Command>>} */
 export const GROUPS = {
   "Fix boxes": {
@@ -137,9 +140,14 @@ export const GROUPS = {
       title: "Accept what is shown and go on",
       keys: ["Space", "D"],
       available: hasImage,
-      run: editing.confirm,
+      run: onceNamed(editing.confirm),
     },
-    empty: { title: "Nothing here: confirm as empty", keys: ["X"], available: hasPicture, run: editing.confirmEmpty },
+    empty: {
+      title: "Nothing here: confirm as empty",
+      keys: ["X"],
+      available: hasPicture,
+      run: onceNamed(editing.confirmEmpty),
+    },
     skip: { title: "Skip for now", keys: ["S"], available: hasImage, run: editing.skip },
     flag: {
       title: "Flag as unsure",

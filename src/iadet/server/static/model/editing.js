@@ -2,7 +2,7 @@
 
 /** @import {Corners, Doc, Edges, Item, Point, Sheet} from "../types.js" */
 
-import { api } from "../api.js";
+import { api, ApiError } from "../api.js";
 import { plural } from "../words.js";
 import { classOf, liveId, newKey, refreshClasses } from "./classes.js";
 import { expireDocs, heldDoc, loadDoc } from "./docs.js";
@@ -171,7 +171,11 @@ export async function editMany(change, report) {
 async function undoBatch(batch) {
   await flush();
   steps.forgetBatch(batch);
-  const { kept } = await api.undoBatch(batch);
+  const { kept } = await api.undoBatch(batch).catch((error) => {
+    // This step is the only way back to those boxes, so it stays for as long as the server has the edit.
+    if (!(error instanceof ApiError && error.status === 404)) steps.record({ batch });
+    throw error;
+  });
   await catchUp();
   notify(kept ? `Undone, except in ${plural(kept, "image")} changed since.` : "Undone.");
 }

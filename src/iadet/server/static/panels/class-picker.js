@@ -99,7 +99,7 @@ export function askForFirstClass() {
   }
   const { close } = openDialog(
     "What are you labelling?",
-    "picker",
+    "picker insistent",
     html("p", {}, "Name the kind of object that you will draw boxes around. You can add more at any time."),
     form("row", start, input, html("button", { class: "primary" }, "Start")),
   );

@@ -32,7 +32,10 @@ export function openDialog(title, look, ...content) {
 
   dialog.addEventListener("cancel", close);
   dialog.addEventListener("close", close);
-  dialog.addEventListener("pointerdown", (event) => event.target === dialog && close());
+  // The second click of a box, or of a double click, must not dismiss the question that the first one raised.
+  if (dialog.classList.contains("insistent"))
+    dialog.addEventListener("mousedown", (event) => event.target instanceof HTMLInputElement || event.preventDefault());
+  else dialog.addEventListener("pointerdown", (event) => event.target === dialog && close());
   document.body.append(dialog);
   dialog.showModal();
   if (!body.querySelector("[autofocus]")) dialog.focus();
