@@ -18,7 +18,7 @@ def fetch(name: str, workplace: Workplace) -> Path:
 
     class Progress(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False, "name": None})
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False, "name": None})  # type: ignore[no-untyped-call]
 
         def display(self, *_: object, **__: object) -> None:
             if self.unit == "B" and self.total:
