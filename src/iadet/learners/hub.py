@@ -18,7 +18,8 @@ def fetch(name: str, workplace: Workplace) -> Path:
 
     class Progress(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False, "name": None})  # type: ignore[no-untyped-call]
+            options |= {"file": io.StringIO(), "disable": False, "name": None, "mininterval": 0, "miniters": 1}
+            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
 
         def display(self, *_: object, **__: object) -> None:
             if self.unit == "B" and self.total:

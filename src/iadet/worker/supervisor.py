@@ -22,6 +22,7 @@ ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "PYTORCH_ENABLE_MPS_FALLBACK": "1",
     "OPENBLAS_NUM_THREADS": "1",  # NumPy's spinning threads would take the cores from torch's
+    "GOMP_SPINCOUNT": "1000",  # torch's own spin long by default, which wastes the core that a browser leaves them
 }
 
 
