@@ -72,6 +72,13 @@ def test_a_restart_keeps_the_address_and_finds_new_images(photos):
     assert stat.S_IMODE((photos / ".iadet" / "token").stat().st_mode) == 0o600
 
 
+def test_the_same_command_does_not_bring_back_a_renamed_class(photos):
+    with manual(photos, "--classes", "cta, dog") as server:
+        server.http.patch("/classes/1", json={"name": "cat"}).raise_for_status()
+    with manual(photos, "--classes", "cta,dog,bird") as server:
+        assert [known["name"] for known in server.http.get("/classes").json()] == ["cat", "dog", "bird"]
+
+
 @pytest.mark.parametrize("seconds", [0.05, 0.2])
 def test_acknowledged_saves_survive_a_kill(photos, seconds):
     with manual(photos) as server:

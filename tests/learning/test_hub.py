@@ -1,9 +1,12 @@
+from huggingface_hub.utils import disable_progress_bars
+
 from iadet.learners.hub import fetch
 from iadet.learners.protocol import Workplace
 
 
 def test_a_download_reports_its_progress_and_is_not_repeated(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    disable_progress_bars()  # as loading the first network does
     shares = []
     workplace = Workplace(tmp_path, lambda name, share: shares.append(share))
     folder = fetch("timm/resnet18.a1_in1k", workplace)

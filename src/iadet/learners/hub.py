@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import snapshot_download, try_to_load_from_cache
-from huggingface_hub.utils.tqdm import tqdm
+from tqdm import tqdm
 
 from iadet.errors import ModelError
 from iadet.learners.protocol import Workplace
@@ -16,10 +16,11 @@ def fetch(name: str, workplace: Workplace) -> Path:
     if Path(name).is_dir():
         return Path(name)
 
-    class Progress(tqdm):
+    # Not the client's own bar, which falls silent once any library has turned bars off.
+    class Progress(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:
-            options |= {"file": io.StringIO(), "disable": False, "name": None, "mininterval": 0, "miniters": 1}
-            super().__init__(*args, **options)  # type: ignore[no-untyped-call]
+            options |= {"file": io.StringIO(), "disable": False, "mininterval": 0, "miniters": 1}
+            super().__init__(*args, **options)
 
         def display(self, *_: object, **__: object) -> None:
             if self.unit == "B" and self.total:

@@ -41,7 +41,7 @@ def serve(
         listener = stack.enter_context(_listen(project, port))
         port = listener.getsockname()[1]
         project.store.settings.set("last_port", port)
-        project.add_classes(*classes)
+        _add_classes_once(project, list(classes))
         stack.enter_context(_terminate_as_interrupt())
         # The worker's slow start and the scan overlap with loading the web framework.
         stack.enter_context(supervised(project.layout, learner, _print_failure))
@@ -59,6 +59,15 @@ def serve(
         if browser:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         uvicorn.Server(config).run([listener])
+
+
+def _add_classes_once(project: Project, names: list[str]) -> None:
+    """People resume with the same command, which must not bring back a class that they renamed or deleted."""
+    given = project.store.settings.get("given_classes", [])
+    new = [name for name in names if name not in given]
+    with project.store.db.transaction():
+        project.add_classes(*new)
+        project.store.settings.set("given_classes", given + new)
 
 
 def _print_failure(cause: str) -> None:
