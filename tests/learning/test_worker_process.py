@@ -4,6 +4,7 @@ import os
 import socket
 
 import psutil
+from safetensors.numpy import load_file
 from serving import Server, eventually
 
 from iadet.boxes import best_overlap, stack
@@ -42,15 +43,18 @@ def test_it_learns_rests_resumes_after_a_kill_and_dies_with_the_server(tmp_path)
         assert found_share(server, truth) >= 0.75
         first, weights = worker_of(server), tmp_path / ".iadet/models/default.safetensors"
         assert first.nice() > psutil.Process().nice() or first.nice() == 19
-        published, proposals = weights.stat().st_mtime_ns, server.next()["proposals"]
+        steps, proposals = load_file(weights)["head.steps"], server.next()["proposals"]
 
         first.kill()
         eventually(lambda: model(server)["phase"] == "failed")
         for prediction in (tmp_path / ".iadet/cache/predictions").iterdir():
             prediction.unlink()
+        # Only training reads the mirrored views, and reading one marks it as used.
+        features = {path: path.stat().st_mtime_ns for path in (tmp_path / ".iadet/cache").glob("features-*/*m.npy")}
         eventually(lambda: model(server)["phase"] == "idle", 300)
+        assert features and all(path.stat().st_mtime_ns == used for path, used in features.items())
         assert server.next()["proposals"] == proposals
-        assert weights.stat().st_mtime_ns == published, "it trained again instead of resuming"
+        assert load_file(weights)["head.steps"] == steps > 0
 
         second = worker_of(server)
         server.process.kill()
