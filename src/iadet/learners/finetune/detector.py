@@ -10,8 +10,7 @@ from iadet.errors import InputError
 from iadet.learners.finetune.columns import ClassColumns
 from iadet.learners.finetune.options import Options
 from iadet.learners.finetune.samples import Target
-
-IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD
 
 
 class Detector(nn.Module, ABC):

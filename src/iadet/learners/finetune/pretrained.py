@@ -6,21 +6,18 @@ from typing import Any
 
 from torch import nn
 from transformers import MODEL_FOR_OBJECT_DETECTION_MAPPING, AutoConfig
-from transformers.utils import logging
 
 from iadet.errors import ModelError
-from iadet.learners.finetune.detector import IMAGENET_MEAN, IMAGENET_STD
 from iadet.learners.finetune.options import Options
 from iadet.learners.finetune.starts import read_tensors
+from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD, loading
 
 USUAL_SIDE = 800
 
 
 def read_network(name: str, folder: Path, options: Options) -> Any:
     """The network with its own weights, those of the options' file, or for another start none."""
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()  # its report lists harmless spare tensors; missing ones are refused below
-    try:
+    with loading(options.file or name):
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if type(config) not in MODEL_FOR_OBJECT_DETECTION_MAPPING:
             raise ModelError(f"{name}: a {config.model_type} model, which is not an object detector")
@@ -33,10 +30,6 @@ def read_network(name: str, folder: Path, options: Options) -> Any:
         network, report = architecture.from_pretrained(
             None if options.file else folder, config=config, state_dict=tensors, output_loading_info=True
         )
-    except ModelError:
-        raise
-    except Exception as error:  # a damaged folder fails in JSON, safetensors or any architecture's own checks
-        raise ModelError(f"{options.file or name}: cannot be loaded: {str(error).strip().splitlines()[0]}") from error
     if missing := sorted(report["missing_keys"]):
         raise ModelError(f"{options.file or name}: lacks {len(missing)} of the network's tensors, such as {missing[0]}")
     return network.float()

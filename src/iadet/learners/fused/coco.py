@@ -14,9 +14,10 @@ from torchvision.ops import box_convert
 
 from iadet.boxes import Floats
 from iadet.images.decode import load
-from iadet.learners.fused.frozen import Outputs, as_input, choose_precision, freeze, loading, running
+from iadet.learners.fused.frozen import Outputs, as_input, choose_precision, freeze, running
 from iadet.learners.fused.options import Options
 from iadet.learners.hub import fetch
+from iadet.learners.pretrained import loading
 from iadet.learners.protocol import Picture, Workplace
 
 INPUT_PIXELS = 600 * 800

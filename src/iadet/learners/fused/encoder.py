@@ -15,10 +15,11 @@ from torch import Tensor
 
 from iadet.boxes import Floats
 from iadet.images.decode import load
-from iadet.learners.fused.frozen import Outputs, as_input, choose_precision, freeze, loading, running
+from iadet.learners.fused.frozen import Outputs, as_input, choose_precision, freeze, running
 from iadet.learners.fused.options import Options
 from iadet.learners.fused.views import View
 from iadet.learners.hub import fetch
+from iadet.learners.pretrained import loading
 from iadet.learners.protocol import Workplace
 
 Grid = NDArray[np.float16]

@@ -1,4 +1,4 @@
-"""What the pretrained networks share: loading, input, precision, and outputs kept on disk."""
+"""What the pretrained networks share: freezing, input, precision, and outputs kept on disk."""
 
 import hashlib
 import os
@@ -15,10 +15,9 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from iadet.errors import ModelError
 from iadet.files import replacing
+from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD
 
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 MOST_OPEN = 64
 """Each mapped file holds a descriptor, of which macOS allows 256."""
 
@@ -32,18 +31,6 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
-
-
-@contextmanager
-def loading(folder: Path) -> Iterator[None]:
-    from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    except Exception as error:  # each library has its own for a foreign or damaged folder
-        raise ModelError(f"{folder}: cannot be loaded: {str(error).strip().splitlines()[0]}") from error
 
 
 @torch.no_grad()
@@ -70,7 +57,7 @@ def running(device: torch.device, precision: torch.dtype) -> Iterator[None]:
 def as_input(image: Image.Image, device: torch.device) -> Tensor:
     """(1, 3, height, width), normalised as for ImageNet."""
     pixels = torch.from_numpy(np.array(image)).to(device)[None] / 255
-    return ((pixels - pixels.new_tensor(MEAN)) / pixels.new_tensor(STD)).permute(0, 3, 1, 2)
+    return ((pixels - pixels.new_tensor(IMAGENET_MEAN)) / pixels.new_tensor(IMAGENET_STD)).permute(0, 3, 1, 2)
 
 
 class Outputs:
