@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 from serving import Server
 
-MANUAL = Path(__file__).parents[2] / "docs/http.md"
+MANUAL = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
 HUGE = 2**70
 
 
@@ -19,7 +19,7 @@ def test_routes_are_documented_and_refuse_bad_input_clearly(photos):
             for path, methods in http.get("/openapi.json").json()["paths"].items()
             for method in methods
         }
-        assert served <= set(re.findall(r"`([A-Z]+) (/api/[^`?]+)", re.sub(r"{\w+}", "{}", MANUAL.read_text())))
+        assert served <= set(re.findall(r"`([A-Z]+) (/api/[^`?]+)", re.sub(r"{\w+}", "{}", MANUAL)))
 
         image = f"/images/{server.save(server.next(), [('cat', [10, 10, 50, 30])])['id']}"
         for path, size in [

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from iadet.cli import annotate, evaluate, frames, labels
+from iadet.cli import annotate, evaluate, finishing, frames, labels, models, upkeep
 from iadet.errors import IadetError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (annotate, labels, frames, evaluate):
+for group in (annotate, labels, finishing, models, upkeep, frames, evaluate):
     app.add_typer(group.commands)
 
 

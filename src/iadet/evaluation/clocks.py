@@ -11,11 +11,14 @@ from iadet.evaluation.settings import Settings
 from iadet.layout import Layout
 from iadet.learners.protocol import Learner, LearnerSettings
 from iadet.project import Project
-from iadet.worker.loop import Work, Worker
+from iadet.worker.chores import Work
+from iadet.worker.loop import Worker
 from iadet.worker.mailbox import Mailbox
 from iadet.worker.supervisor import supervised
 
 FAILURE_POLL_SECONDS = 1.0
+GLANCE_SHARE, SKETCH_SHARE = 0.35, 0.05
+"""Of the time of a look."""
 
 
 class Clock(Protocol):
@@ -31,6 +34,7 @@ class Clock(Protocol):
 
 def virtual_seconds(work: Work, settings: Settings) -> float:
     per_image = {"look": settings.look_seconds, "refresh": settings.refresh_seconds, "learn": 1 / settings.speed}
+    per_image |= {"glance": GLANCE_SHARE * settings.look_seconds, "sketch": SKETCH_SHARE * settings.look_seconds}
     return work.images * per_image[work.kind]
 
 

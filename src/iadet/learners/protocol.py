@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -101,3 +101,33 @@ class Learner(Protocol):
 
     def load(self, path: Path) -> None:
         """Go on from a file of `save`, before any `teach`. Raises ModelError if it does not fit."""
+
+
+@runtime_checkable
+class Glancing(Protocol):
+    """A learner that can give a rougher answer in a fraction of the time."""
+
+    def glance(self, picture: Picture) -> Prediction | None:
+        """None if it has no quicker way than `predict` to find the present classes."""
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What a program must know of a learner's ONNX graph."""
+
+    class_ids: list[int]
+    """The class of each value of the graph's `labels`."""
+    input_size: int
+    """An image whose longer side is over this many pixels can be reduced to it first, at no loss."""
+    threshold: float
+    """Boxes that score over this are the ones that the editor would propose."""
+
+
+@runtime_checkable
+class Exportable(Protocol):
+    def export_onnx(self, path: Path) -> Exported:
+        """Write `predict` as one graph, with its weights.
+
+        It takes `image`, (height, width, 3) uint8 of any size, and gives `boxes` (N, 4) in that image's pixels,
+        `scores` (N,) and `labels` (N,), best first.
+        """

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from iadet.errors import IadetError, InputError, NotFoundError, StaleRevisionError
 from iadet.project import Project
 from iadet.server.guard import Guard
-from iadet.server.routes import annotating, assisting, browsing, editing, exporting
+from iadet.server.routes import annotating, assisting, browsing, editing, exporting, finishing, ordering, team
 
 STATUS = {NotFoundError: 404, StaleRevisionError: 409, InputError: 422, IadetError: 503}
 
@@ -23,7 +23,7 @@ def make_app(project: Project, token: str) -> ASGIApp:
     mimetypes.add_type("text/css", ".css")
     app = FastAPI(title="IAdet", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.project = project
-    for routes in (annotating, assisting, browsing, editing, exporting):
+    for routes in (annotating, assisting, browsing, editing, exporting, finishing, ordering, team):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 

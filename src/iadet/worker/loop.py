@@ -1,40 +1,37 @@
 """The worker as a `step` function. A process runs it for the editor; the simulator runs it on its own clock."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
 
 from iadet.errors import NotFoundError, UnreadableImageError
 from iadet.files import replacing
 from iadet.layout import Layout
-from iadet.learners.protocol import Learner, Picture, Prediction
+from iadet.learners.protocol import Example, Learner, LearnerSettings, Picture, Prediction
 from iadet.store import Store
+from iadet.worker.chores import Bench, Chore, Work
 from iadet.worker.examples import example_of, picture_of
+from iadet.worker.jobs import Jobs
 from iadet.worker.mailbox import Mailbox
+from iadet.worker.pool import PoolScoring
 
 MOST_LAG = (8, 0, 8)
 """How many versions of the model the proposals may lag: for the image on screen, the next, and the one after."""
 
 
-@dataclass(frozen=True)
-class Work:
-    """One step: a first look at an image, a fresh prediction for one seen before, or training."""
-
-    kind: Literal["look", "refresh", "learn"]
-    images: int = 1
-
-
 class Worker:
-    def __init__(self, layout: Layout, learner: Learner, mailbox: Mailbox | None = None) -> None:
+    def __init__(
+        self, layout: Layout, learner: Learner, mailbox: Mailbox | None = None, settings: LearnerSettings | None = None
+    ) -> None:
         self.learner = learner
         self._layout, self._mailbox = layout, mailbox or Mailbox(layout.cache)
         self._store = Store(layout.store, read_only=True)
         self._classes: dict[int, str] = {}
-        self._taught: set[int] = set()
+        self._taught: dict[int, Example] = {}
         self._mark = self._files_mark = 0
         self._predicted: dict[Picture, int] = {}
-        self._new_labels = self._looked = False
+        self._new_labels = self._looked = self._trained = False
+        bench = Bench(layout, self._store, self._mailbox, learner, settings or LearnerSettings(), self._taught)
+        self._chores: list[Chore] = [Jobs(bench), PoolScoring(bench)]
 
     @property
     def examples(self) -> int:
@@ -56,9 +53,11 @@ class Worker:
         return (
             self._predict(overdue)
             or self._predict(unseen if may_look else [])
+            or (self._chore(idle=False) if self._trained and not self._new_labels else None)
             or self._learn()
             or self._predict(unseen)
             or self._predict([picture for picture, lag in lags.items() if lag])
+            or self._chore(idle=True)
         )
 
     def follow_labels(self) -> None:
@@ -76,7 +75,9 @@ class Worker:
             record = self._store.images.get(revision.image_id)
             example = example_of(record, revision, self._layout.images, class_ids)
             self.learner.teach(record.id, example)
-            (self._taught.add if example else self._taught.discard)(record.id)
+            self._taught.pop(record.id, None)
+            if example:
+                self._taught[record.id] = example
             self._new_labels = True
         self._mark, self._files_mark = mark, max(files, default=self._files_mark)
 
@@ -110,7 +111,12 @@ class Worker:
         self._predicted[picture] = self.learner.version
         return work
 
+    def _chore(self, idle: bool) -> Work | None:
+        self._trained = False
+        return next((work for chore in self._chores if (work := chore.step(idle))), None)
+
     def _learn(self) -> Work | None:
         self._new_labels = self._looked = False
         images = self.learner.learn()
+        self._trained = images > 0
         return Work("learn", images) if images else None

@@ -35,7 +35,7 @@ def main(images: str, root: str, settings_json: str) -> None:
     mailbox, working, stopping = Mailbox(layout.cache), threading.Event(), threading.Event()
     threading.Thread(target=_end_with_server, args=(working, stopping), daemon=True).start()
     try:
-        worker = Worker(layout, _resume(layout, settings, mailbox))
+        worker = Worker(layout, _resume(layout, settings, mailbox), mailbox, settings)
         working.set()
         _work(worker, layout, settings, mailbox, stopping)
     except Exception as error:

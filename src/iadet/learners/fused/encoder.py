@@ -58,6 +58,12 @@ class Encoder:
     def grid(self, view: View) -> Grid:
         return self._outputs.get(view.key, lambda: self._encode(view))
 
+    def tokens(self, image: Image.Image) -> Tensor:
+        """(1 + patches, width): the last layer for the whole of `image`, then for each patch. Nothing is cached."""
+        with running(self._device, self._precision):
+            tokens: Tensor = self._semantic(as_input(image, self._device)).last_hidden_state[0].float().cpu()
+        return tokens
+
     def pixels(self, view: View) -> NDArray[np.uint8]:
         """(rows, PIXELS_PER_PATCH, columns, PIXELS_PER_PATCH, 3)."""
 

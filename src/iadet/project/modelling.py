@@ -1,0 +1,7 @@
+"""Verbs."""
+
+from iadet.project.annotating import Annotating
+
+
+class Modelling(Annotating):
+    pass

@@ -1,0 +1,11 @@
+"""A chore."""
+
+from iadet.worker.chores import Bench, Work
+
+
+class PoolScoring:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+
+    def step(self, idle: bool) -> Work | None:
+        return None
