@@ -29,6 +29,15 @@ def annotate(
     project: ProjectFolder = None,
     classes: Annotated[str, typer.Option(metavar="A,B", help="Class names; the page asks if there are none.")] = "",
     port: Port = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 serves other machines, behind the token.")
+    ] = "127.0.0.1",
+    url: Annotated[
+        str | None, typer.Option(metavar="https://NAME", help="The address of a proxy in front of the server.")
+    ] = None,
+    team: Annotated[
+        bool | None, typer.Option(help="Ask each person for a name.  [default: with --host or --url]")
+    ] = None,
     browser: Browser = True,
     order: OrderName = "random",
     seed: Annotated[int, typer.Option(help="Fixes a new project's random order.")] = 0,
@@ -51,7 +60,7 @@ def annotate(
     selection.find_order(order)
     with Project(images, project, seed=seed) as opened:
         opened.queue.set_order(order)
-        serve(opened, classes=names, port=port, browser=browser, learner=settings)
+        serve(opened, classes=names, port=port, host=host, url=url, team=team, browser=browser, learner=settings)
 
 
 @commands.command()

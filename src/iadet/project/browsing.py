@@ -9,6 +9,7 @@ from iadet.images import tiles
 from iadet.project.base import ProjectBase
 from iadet.project.folder import ImageFolder
 from iadet.project.progress import Progress, Totals
+from iadet.project.team import Member, Team
 from iadet.records import Corners, State
 from iadet.store import Store
 from iadet.store.class_changes import ClassChanges, ClassEntry
@@ -152,6 +153,14 @@ class Browsing(ProjectBase):
     def progress(self) -> list[Totals]:
         """Running totals, at up to 100 evenly spread points of the work done so far."""
         return self._progress.totals()
+
+    def team(self) -> list[Member]:
+        """Everyone who has saved, with most images first."""
+        return self._team.members()
+
+    @cached_property
+    def _team(self) -> Team:
+        return Team(self.store)
 
     @cached_property
     def _counter(self) -> _Counter:

@@ -1,13 +1,14 @@
 """What a save must satisfy."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar, get_args
 
 from iadet.boxes import clamp
 from iadet.errors import InputError, StaleRevisionError
-from iadet.limits import MAX_BOXES_PER_IMAGE
+from iadet.limits import MAX_BOXES_PER_IMAGE, MAX_NAME_LENGTH
 from iadet.records import Box, ImageRecord, Origin, Proposal
 from iadet.store.classes import clean_name
 
@@ -43,6 +44,16 @@ def require_revision(image: ImageRecord, revision: int | None) -> None:
     """Refuse a change made from another revision than the newest. None asks for no check."""
     if revision not in (None, image.revision):
         raise StaleRevisionError(f"{image.path} is at revision {image.revision}, not {revision}")
+
+
+def annotator_name(name: str | None) -> str | None:
+    """`name` as it is stored, so that one person is one name on every keyboard. None if it is blank."""
+    name = " ".join(unicodedata.normalize("NFC", name or "").split())
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"an annotator's name holds at most {MAX_NAME_LENGTH} characters")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError(f"the annotator's name {name!r} holds a control character")
+    return name or None
 
 
 def _is_storable(box: Box) -> bool:

@@ -11,18 +11,19 @@ from starlette.types import ASGIApp
 
 from iadet.errors import IadetError, InputError, NotFoundError, StaleRevisionError
 from iadet.project import Project
+from iadet.server.address import Address
 from iadet.server.guard import Guard
 from iadet.server.routes import annotating, assisting, browsing, editing, exporting, finishing, ordering, team
 
 STATUS = {NotFoundError: 404, StaleRevisionError: 409, InputError: 422, IadetError: 503}
 
 
-def make_app(project: Project, token: str) -> ASGIApp:
+def make_app(project: Project, token: str, address: Address, *, ask_name: bool) -> ASGIApp:
     # Windows takes media types from its registry, where scripts may be plain text.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app = FastAPI(title="IAdet", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
-    app.state.project = project
+    app.state.project, app.state.ask_name = project, ask_name
     for routes in (annotating, assisting, browsing, editing, exporting, finishing, ordering, team):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
@@ -38,4 +39,4 @@ def make_app(project: Project, token: str) -> ASGIApp:
         first = error.errors()[0]
         return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}"}, 422)
 
-    return Guard(app, token, cookie=f"iadet-{project.store.settings.get('id')}")
+    return Guard(app, token, address, cookie=f"iadet-{project.store.settings.get('id')}")

@@ -1,7 +1,6 @@
 """Who may talk to the server: the holder of the token, from the server's own page or from no page."""
 
 import secrets
-from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -9,8 +8,8 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from iadet.limits import MAX_REQUEST_BYTES
+from iadet.server.address import Address
 
-LOOPBACK_NAMES = {"127.0.0.1", "localhost", "::1"}
 COOKIE_SECONDS = 365 * 24 * 3600
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
@@ -22,8 +21,8 @@ HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, cookie: str) -> None:
-        self._app, self._token, self._cookie = app, token, cookie
+    def __init__(self, app: ASGIApp, token: str, address: Address, cookie: str) -> None:
+        self._app, self._token, self._address, self._cookie = app, token, address, cookie
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -38,13 +37,16 @@ class Guard:
     def _answer(self, request: Request) -> Response | None:
         """A refusal or the sign-in; None lets the request through."""
         host, path = request.headers.get("host", ""), request.scope["path"]
-        if not _is_loopback(host):
-            return _refusal(421, "this server answers only to 127.0.0.1 and localhost")
-        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
-            return _refusal(403, "requests from other sites are refused")
+        if not self._address.answers_to(host):
+            return _refusal(421, "this server answers only to 127.0.0.1 and localhost; see --host and --url")
+        if "origin" in request.headers and not self._address.is_own_page(request.headers["origin"], host):
+            return _refusal(403, "requests from other sites are refused; behind a proxy, give its address as --url")
         if path == "/" and self._is_token(request.query_params.get("token", "")):
             response = RedirectResponse("/", 303)
-            response.set_cookie(self._cookie, self._token, COOKIE_SECONDS, httponly=True, samesite="strict")
+            secure = self._address.is_encrypted(host)
+            response.set_cookie(
+                self._cookie, self._token, COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
+            )
             return response
         if not path.startswith("/api"):
             return None
@@ -59,13 +61,6 @@ class Guard:
 
     def _is_token(self, text: str) -> bool:
         return secrets.compare_digest(text.encode(), self._token.encode())
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return urlsplit(f"//{host}").hostname in LOOPBACK_NAMES
-    except ValueError:
-        return False
 
 
 def _refusal(status: int, cause: str) -> Response:

@@ -1,6 +1,5 @@
 """Starting and ending the server, with its folder scan and its worker."""
 
-import errno
 import os
 import secrets
 import signal
@@ -19,9 +18,8 @@ from iadet.learners.protocol import LearnerSettings
 from iadet.project import Project
 from iadet.project.folder import ScanSummary
 from iadet.project.opening import require_writable
+from iadet.server.address import LOOPBACK, Address, PortError
 from iadet.worker.supervisor import supervised
-
-LOOPBACK = "127.0.0.1"
 
 
 def serve(
@@ -29,16 +27,23 @@ def serve(
     *,
     classes: Iterable[str] = (),
     port: int | None = None,
+    host: str = LOOPBACK,
+    url: str | None = None,
+    team: bool | None = None,
     browser: bool = True,
     learner: LearnerSettings | None = None,
 ) -> None:
-    """Run the editor until Ctrl-C. `port` defaults to the project's own; 0 takes any free one."""
-    learner = learner or LearnerSettings()
+    """Run the editor until Ctrl-C. `port` defaults to the project's own; 0 takes any free one.
+
+    `host` is where to listen, and `url` the address of a proxy in front. With `team`, which either of them implies,
+    the page asks each person for a name.
+    """
+    learner, address = learner or LearnerSettings(), Address(host, url)
     resolve(learner.name)
     require_writable(project.layout.root)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         stack.enter_context(_only_server(project))
-        listener = stack.enter_context(_listen(project, port))
+        listener = stack.enter_context(_listen(project, address, port))
         port = listener.getsockname()[1]
         project.store.settings.set("last_port", port)
         _add_classes_once(project, list(classes))
@@ -51,13 +56,17 @@ def serve(
         from iadet.server.app import make_app
 
         token = _token(project)
-        config = uvicorn.Config(
-            make_app(project, token), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
-        )
-        address = f"http://{LOOPBACK}:{port}/?token={token}"
-        print(f"Labelling {project.layout.images}\n{address}\nPress Ctrl-C to stop.", flush=True)
+        app = make_app(project, token, address, ask_name=address.is_shared if team is None else team)
+        config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2)
+        own = f"{address.own(port)}/?token={token}"
+        lines = [f"Labelling {project.layout.images}", own]
+        if address.is_shared:
+            lines.append(f"For the team: {address.for_others(port)}/?token={token}")
+        if address.is_shared and not address.for_others(port).startswith("https:"):
+            lines.append("Nothing is encrypted: on a network that you do not trust, use an SSH tunnel or TLS.")
+        print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
         if browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
         uvicorn.Server(config).run([listener])
 
 
@@ -95,26 +104,15 @@ def _only_server(project: Project) -> Iterator[None]:
         lock.release()
 
 
-def _listen(project: Project, port: int | None) -> socket.socket:
+def _listen(project: Project, address: Address, port: int | None) -> socket.socket:
     if port is not None:
-        return _bind(port)
+        return address.listen(port)
     try:
-        listener = _bind(project.store.settings.get("port", 0))
-    except InputError as error:
+        listener = address.listen(project.store.settings.get("port", 0))
+    except PortError as error:
         print(f"The project's usual {str(error).partition(';')[0]}; taking another.")
-        listener = _bind(0)
+        listener = address.listen(0)
     project.store.settings.set("port", listener.getsockname()[1])
-    return listener
-
-
-def _bind(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((LOOPBACK, port))
-    except OSError as error:
-        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
-        raise InputError(f"port {port} {cause}; choose another with --port") from error
-    # asyncio sets this only on sockets that it made; without it each reply on a kept connection waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 

@@ -1,11 +1,13 @@
 """The HTTP API. Each route is a thin call of `Project`."""
 
+from contextlib import suppress
 from typing import Annotated
+from urllib.parse import unquote_to_bytes
 
 from fastapi import Depends, Header, Request
 
-from iadet.limits import MAX_NAME_LENGTH
 from iadet.project import Project
+from iadet.project.checking import annotator_name
 
 
 async def _project(request: Request) -> Project:
@@ -13,5 +15,14 @@ async def _project(request: Request) -> Project:
     return project
 
 
+async def _annotator(
+    name: Annotated[str, Header(alias="X-Annotator", description="A name, percent-encoded or as UTF-8")] = "",
+) -> str | None:
+    # Headers arrive as Latin-1. A browser must percent-encode a name, curl sends UTF-8, and Python sends Latin-1.
+    with suppress(UnicodeDecodeError):
+        name = unquote_to_bytes(name.encode("latin-1")).decode()
+    return annotator_name(name)
+
+
 Open = Annotated[Project, Depends(_project)]
-Annotator = Annotated[str | None, Header(alias="X-Annotator", max_length=MAX_NAME_LENGTH)]
+Annotator = Annotated[str | None, Depends(_annotator)]

@@ -1,5 +1,24 @@
-"""Routes."""
+"""Several people on one project."""
 
-from fastapi import APIRouter
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request
+
+from iadet.project.team import Member
+from iadet.server.routes import Annotator, Open
 
 router = APIRouter()
+
+
+@dataclass
+class Team:
+    ask_name: bool
+    """The server is for a team, so the page should get a name before it asks for an image."""
+    you: str | None
+    """The caller's name as it is stored."""
+    members: list[Member]
+
+
+@router.get("/team")
+def team(request: Request, project: Open, annotator: Annotator = None) -> Team:
+    return Team(request.app.state.ask_name, annotator, project.team())
