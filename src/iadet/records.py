@@ -86,7 +86,7 @@ class Revision:
     batch: int | None = None
     """The import or bulk edit that wrote it."""
     chosen_by: str | None = None
-    """The order that served the image, if one did."""
+    """The order that served the image, if one did. "random" and "sample" are uniform draws from the open images."""
 
 
 @dataclass(slots=True)
@@ -111,6 +111,8 @@ class ImageView:
     changed: bool
     flagged: bool
     upcoming: list[int] = field(default_factory=list)
+    reason: str | None = None
+    """Why the order chose it, while it is in someone's queue."""
 
 
 @dataclass(slots=True)

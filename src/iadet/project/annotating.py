@@ -61,7 +61,8 @@ class Annotating(ProjectBase):
             raise InputError(f"{record.path}: cannot be labelled: {record.problem or 'the file is missing'}")
         boxes = checked(boxes, record)
         seen = self._served.get(record.id, []) if shown is None else checked(shown, record)
-        chosen_by = self.queue.order_name if record.id in self.queue.line(annotator) else None
+        chosen_by = self.queue.chosen_by(annotator, record.id)
+        self.queue.renew(annotator)
         with self.store.db.transaction():
             record = self.store.images.get(record.id)
             require_revision(record, revision)
@@ -145,6 +146,7 @@ class Annotating(ProjectBase):
             missing=record.missing,
             changed=record.changed,
             flagged=record.flagged,
+            reason=self.queue.reason(record.id),
         )
 
 

@@ -6,55 +6,123 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
+from msgspec.structs import replace
+
 from iadet.project.folder import ImageFolder
-from iadet.selection import find_order
+from iadet.selection import RANKED, find_order
+from iadet.selection.messages import Like, Ranking, Wish
 from iadet.store import Store
 from iadet.worker.mailbox import Mailbox
+from iadet.worker.ranking_mail import RankingMail
 
 AHEAD = 4
 LEASE_SECONDS = 30 * 60
+SAMPLE_EVERY = 8
+"""In a ranked order, one image in this many is a uniform draw, which explores and keeps estimates honest."""
+SAMPLE = "sample"
+REASONS = {
+    "random": "Drawn at random",
+    "file": "Next by name",
+    SAMPLE: "Drawn at random, to check on the model",
+}
+
+
+@dataclass(frozen=True)
+class _Choice:
+    image_id: int
+    chosen_by: str
+    reason: str | None
+    stopgap: bool = False
+    """It gives way to a ranked image, unless its turn has come by then."""
 
 
 @dataclass
 class _Line:
     """An annotator's leased image, then those set aside to follow it."""
 
-    ids: list[int] = field(default_factory=list)
+    choices: list[_Choice] = field(default_factory=list)
     expires: float = 0.0
+    ranked: int = 0
+    """Ranked images since the last sample."""
+
+    @property
+    def ids(self) -> list[int]:
+        return [choice.image_id for choice in self.choices]
 
 
 class Queue:
     def __init__(self, store: Store, folder: ImageFolder, mailbox: Mailbox) -> None:
-        self._store, self._folder, self._mailbox = store, folder, mailbox
+        self._store, self._folder, self._mailbox, self._mail = store, folder, mailbox, RankingMail(mailbox)
         self._lock = threading.Lock()
         self._lines: dict[str | None, _Line] = {}
         self._browsed: deque[int] = deque(maxlen=1)
         self._wanted: list[int] = []
+        self._told: Wish | None = None
         self.set_order("random")
 
-    def set_order(self, name: str) -> None:
+    @property
+    def order_name(self) -> str:
+        return self.wish.order
+
+    def set_order(self, name: str, like: Like | None = None) -> None:
         order = find_order(name)(self._store)
         with self._lock:
-            self.order_name, self._order = name, order
+            self.wish, self._order = Wish(name, like), order
+            # A teammate's page shows the second image of its line without asking, so that must stay theirs.
             for line in self._lines.values():
-                del line.ids[1:]
+                del line.choices[1 if len(self._lines) == 1 else 2 :]
+            if self._lines:  # until then this may be a second process, about to be refused
+                self._tell_worker()
+
+    def ranking(self) -> Ranking:
+        return self._mail.ranking(self.wish)
+
+    def want_empties(self) -> None:
+        """Have the worker score the pool, whatever the order."""
+        with self._lock:
+            self.wish = replace(self.wish, empties=True)
+            self._tell_worker()
 
     def lease(self, annotator: str | None) -> list[int]:
         """The annotator's image and those that will follow. Empty if none is free."""
         with self._lock:
             now = time.monotonic()
+            self._lines = {name: line for name, line in self._lines.items() if name == annotator or line.expires > now}
             line = self._lines.setdefault(annotator, _Line())
             line.expires = now + LEASE_SECONDS
-            self._lines = {name: other for name, other in self._lines.items() if other.expires > now}
             self._drop_finished()
-            self._top_up(line)
+            if picks := self._free_picks():
+                line.choices[1:] = [choice for choice in line.choices[1:] if not choice.stopgap]
+            self._top_up(line, picks)
             self._browsed.clear()
             self._tell_worker()
-            return list(line.ids)
+            return line.ids
+
+    def renew(self, annotator: str | None) -> None:
+        """The annotator is still at work, if only on drafts."""
+        with self._lock:
+            if line := self._lines.get(annotator):
+                line.expires = time.monotonic() + LEASE_SECONDS
 
     def line(self, annotator: str | None) -> list[int]:
         with self._lock:
-            return list(self._lines.get(annotator, _Line()).ids)
+            return self._lines.get(annotator, _Line()).ids
+
+    def reserved(self) -> list[int]:
+        """The images in anyone's line."""
+        with self._lock:
+            return self._reserved()
+
+    # These two take no lock, so they can be called inside a transaction while a lease waits for the store.
+    def chosen_by(self, annotator: str | None, image_id: int) -> str | None:
+        """The order that gave the image to this annotator, or "sample" for a ranked order's uniform draw."""
+        choices = list(self._lines.get(annotator, _Line()).choices)
+        return next((choice.chosen_by for choice in choices if choice.image_id == image_id), None)
+
+    def reason(self, image_id: int) -> str | None:
+        """Why the image is in someone's line, in words for that person."""
+        choices = [choice for line in list(self._lines.values()) for choice in list(line.choices)]
+        return next((choice.reason for choice in choices if choice.image_id == image_id), None)
 
     def note_browsed(self, image_id: int) -> None:
         """Someone opened an image out of turn, so it needs proposals first."""
@@ -71,17 +139,43 @@ class Queue:
     def _drop_finished(self) -> None:
         still_open = self._store.images.still_open(self._reserved())
         for line in self._lines.values():
-            line.ids = [image_id for image_id in line.ids if image_id in still_open]
+            line.choices = [choice for choice in line.choices if choice.image_id in still_open]
 
-    def _top_up(self, line: _Line) -> None:
-        while len(line.ids) <= AHEAD and (chosen := self._order.choose(1 + AHEAD - len(line.ids), self._reserved())):
-            line.ids += [image_id for image_id in chosen if self._folder.measured(image_id).width]
-            self._drop_finished()
-        longest = max(self._lines.values(), key=lambda other: len(other.ids))
-        if not line.ids and len(longest.ids) > 1:
-            line.ids.append(longest.ids.pop())
+    def _free_picks(self) -> list[_Choice]:
+        if self.order_name not in RANKED:
+            return []
+        picks = dict(self.ranking().picks)
+        free = self._store.images.still_open(picks).difference(self._reserved())
+        return [_Choice(image_id, self.order_name, reason) for image_id, reason in picks.items() if image_id in free]
+
+    def _choose(self, line: _Line, picks: list[_Choice]) -> _Choice | None:
+        reserved = self._reserved()
+        picks[:] = [pick for pick in picks if pick.image_id not in reserved]
+        if picks and line.ranked < SAMPLE_EVERY - 1:
+            line.ranked += 1
+            return picks.pop(0)
+        if not (drawn := self._order.choose(1, reserved)):
+            return None
+        if self.order_name not in RANKED:
+            return _Choice(drawn[0], self.order_name, REASONS.get(self.order_name))
+        if not picks:
+            return _Choice(drawn[0], SAMPLE, "Drawn at random, until the model has ranked some images", stopgap=True)
+        line.ranked = 0
+        return _Choice(drawn[0], SAMPLE, REASONS[SAMPLE])
+
+    def _top_up(self, line: _Line, picks: list[_Choice]) -> None:
+        while len(line.choices) <= AHEAD and (choice := self._choose(line, picks)):
+            record = self._folder.measured(choice.image_id)
+            if record.width and self._store.images.still_open([record.id]):
+                line.choices.append(choice)
+        longest = max(self._lines.values(), key=lambda other: len(other.choices))
+        if not line.choices and len(longest.choices) > 1:
+            line.choices.append(longest.choices.pop())
 
     def _tell_worker(self) -> None:
+        if self.wish != self._told:
+            self._told = self.wish
+            self._mail.set_wish(self.wish)
         wanted = list(dict.fromkeys([*self._browsed, *self._reserved()]))
         if wanted != self._wanted:
             self._wanted = wanted

@@ -1,5 +1,6 @@
 """Which image comes next."""
 
+import functools
 from collections.abc import Callable, Collection
 from typing import Protocol
 
@@ -7,10 +8,15 @@ from iadet import plugins
 from iadet.errors import InputError
 from iadet.store import Store
 
+GROUP = "iadet.orders"
 ORDERS = {
     "random": "iadet.selection.fixed:RandomOrder",
     "file": "iadet.selection.fixed:FileOrder",
+    "likely": "iadet.selection.fixed:RandomOrder",
+    "informative": "iadet.selection.fixed:RandomOrder",
 }
+RANKED = ("likely", "informative")
+"""Orders that follow the worker's ranking. Their entries in ORDERS draw the sample, and stand in for the ranking."""
 
 
 class Order(Protocol):
@@ -21,8 +27,14 @@ class Order(Protocol):
 
 
 def find_order(name: str) -> Callable[[Store], Order]:
-    orders = plugins.find("iadet.orders", ORDERS)
+    orders = plugins.find(GROUP, ORDERS)
     if name not in orders:
         raise InputError(f"there is no order {name!r}; choose from {', '.join(orders)}")
     build: Callable[[Store], Order] = orders[name].load()
     return build
+
+
+@functools.cache
+def order_names() -> tuple[str, ...]:
+    """Kept, since a page polls for them and finding plug-ins reads the disk."""
+    return tuple(plugins.find(GROUP, ORDERS))
