@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from iadet.boxes import clamp
 from iadet.formats.labels import LabelledImage, Shape
+from iadet.project.proposals import undecided
 from iadet.project.reports import ExportReport, counted, picture_notes
-from iadet.records import ImageRecord, LabelClass, Revision
+from iadet.records import Box, ImageRecord, LabelClass, Revision
 from iadet.store import Store
+from iadet.store.model_boxes import ModelBoxes
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,27 @@ def gather(store: Store, choice: Choice, report: ExportReport) -> tuple[list[Lab
     while True:
         classes = store.classes.all()
         names, class_ids = {item.name for item in classes}, {item.id for item in classes}
-        saved = {r.image_id: _Saved.of(r, names, class_ids, choice) for r in store.revisions.newest()}
+        saved = {r.image_id: _Saved.of(r, names, class_ids, choice) for r in _with_model_boxes(store)}
         if store.classes.all() == classes:
             break
     images = list(_chosen(store, saved, choice, report))
     report.images, report.boxes = len(images), sum(len(image.shapes) for image in images)
     report.empty = sum(image.state == "done" and not image.shapes for image in images)
     return classes, images
+
+
+def _with_model_boxes(store: Store) -> Iterator[Revision]:
+    """Each image's newest revision, with the boxes of `label_rest` that a person has not decided on."""
+    pending = dict(ModelBoxes(store.db).all(store.revisions.present_names()))
+
+    def joined(revision: Revision) -> Revision:
+        if (found := pending.pop(revision.image_id, None)) and revision.state != "done":
+            found = undecided(found, [*revision.boxes, *revision.rejected])
+            revision.boxes += [Box(proposal.label, proposal.box, "model") for proposal in found]
+        return revision
+
+    yield from map(joined, store.revisions.newest())
+    yield from (joined(Revision(image_id, 0, "unseen", [])) for image_id in list(pending))
 
 
 @dataclass(slots=True)

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from iadet.records import Proposal, Revision
+from iadet.store.batches import Batches
 from iadet.store.classes import Classes
 from iadet.store.database import Database
 from iadet.store.encoding import decode_boxes, decode_proposals, encode_boxes, encode_proposals
+from iadet.store.model_boxes import ModelBoxes
 
 SELECT = """SELECT revisions.id, image_id, number, revisions.state, boxes, members, shown, rejected,
     author, saved_at, batch, chosen_by FROM revisions JOIN class_sets ON class_sets.id = covers"""
@@ -19,6 +21,8 @@ PAGE = 500
 class Revisions:
     def __init__(self, db: Database, classes: Classes) -> None:
         self._db, self._classes = db, classes
+        if not db.value("PRAGMA query_only"):
+            ModelBoxes(db).follow_files()
 
     def append(self, revisions: Sequence[Revision]) -> None:
         """Make each of `revisions` its image's newest. Their classes must exist."""
@@ -83,13 +87,18 @@ class Revisions:
             after = rows[-1][0]
 
     def imported_proposals(self, image_id: int) -> list[Proposal] | None:
-        """What the latest import of another model's output holds for the image, if any does."""
+        """What the latest stored output of a model, imported or the project's own, holds for the image."""
         text = self._db.value(
             """SELECT proposals FROM imported_proposals JOIN batches ON batches.id = batch
                 WHERE image_id = ? AND NOT undone ORDER BY batch DESC""",
             image_id,
         )
-        return None if text is None else decode_proposals(text, self._classes.names())
+        return None if text is None else decode_proposals(text, self.present_names())
+
+    def present_names(self) -> dict[int, str]:
+        """By class id. Stored proposals are never rewritten, so those of a merged class take its heir's name."""
+        heirs = Batches(self._db).heirs()
+        return {class_id: heirs.get(name, name) for class_id, name in self._classes.names().items()}
 
     def _class_set(self, covers: frozenset[int]) -> int:
         members = json.dumps(sorted(covers))

@@ -1,7 +1,0 @@
-"""Verbs."""
-
-from iadet.project.annotating import Annotating
-
-
-class Finishing(Annotating):
-    pass

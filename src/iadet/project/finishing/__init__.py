@@ -1,0 +1,121 @@
+"""The end of the work: when to stop, having the model label the rest, and finding label mistakes."""
+
+from collections.abc import Iterable
+from functools import cached_property, partial
+
+from iadet.errors import InputError, NotFoundError
+from iadet.formats.labels import Progress, silent
+from iadet.learners import NO_LEARNER, resolve
+from iadet.learners.protocol import LearnerSettings
+from iadet.project.annotating import Annotating
+from iadet.project.checking import require_revision
+from iadet.project.finishing.estimates import Estimate, estimate
+from iadet.project.finishing.mistakes import MistakePage, Mistakes
+from iadet.project.finishing.rest import ModelPage, keep_boxes, least_sure_first
+from iadet.project.finishing.running import Job, Keep, Runner, collect, trimming
+from iadet.project.finishing.sampling import Sampling
+from iadet.store.listing import Listing
+from iadet.store.model_boxes import ModelBoxes
+from iadet.store.saves import done_with_boxes
+from iadet.worker.checking import LEAST_WITH_BOXES, check_labels
+from iadet.worker.job_files import JobKind, Report, Request
+from iadet.worker.labelling import label_rest
+from iadet.worker.training import trained
+
+
+class Finishing(Annotating):
+    def estimate(self) -> Estimate:
+        """How good the model is and how much is left, from the images that were served at random."""
+        return estimate(self._sampling.sample(), Listing(self.store.db).counts()["open"])
+
+    def label_rest(self, learner: LearnerSettings | None = None, progress: Progress = silent) -> ModelPage:
+        """Have the model label the open images, once it has learned every label. Returns `model_boxes()`.
+
+        If it is interrupted, its boxes so far stay, and the next call goes on from there.
+        """
+        settings = _usable(learner)
+        self.folder.scan()
+        request, keep = self._begin("rest")
+        model = trained(self.layout, settings, progress)
+        self._run_here(label_rest(self.layout, self.store, model, request.batch), keep, progress)
+        return self.model_boxes()
+
+    def model_boxes(self, *, offset: int = 0, limit: int = 100) -> ModelPage:
+        """The images to which `label_rest` gave boxes, by their least sure box. Confirming one takes it off."""
+        return least_sure_first(self.store, offset, limit)
+
+    def undo_label_rest(self) -> int:
+        """Take back all of the model's boxes, and say from how many images. Those that a person accepted stay."""
+        if (job := self.job()) and job.kind == "rest":
+            self.cancel_job()
+        model_boxes = ModelBoxes(self.store.db)
+        if not model_boxes.runs():
+            raise NotFoundError("the model has labelled no image, so there is nothing to undo")
+        return model_boxes.remove()
+
+    def find_mistakes(self, learner: LearnerSettings | None = None, progress: Progress = silent) -> MistakePage:
+        """Check each done image against a model that did not train on it. Returns `mistakes()`."""
+        settings = _usable(learner)
+        self.folder.scan()
+        _, keep = self._begin("mistakes")
+        self._run_here(check_labels(self.layout, self.store, settings), keep, progress)
+        return self.mistakes()
+
+    def mistakes(self, *, offset: int = 0, limit: int = 100) -> MistakePage:
+        """What `find_mistakes` found, likeliest first. Changing an image's boxes takes it off."""
+        return Mistakes(self.layout, self.store).page(offset, limit)
+
+    def dismiss_mistake(self, image: int | str, *, revision: int | None = None) -> None:
+        """A person found the image's boxes right. Later checks leave it out too, until they change."""
+        image_id = self._record(image).id
+        with self.store.db.transaction():
+            require_revision(record := self.store.images.get(image_id), revision)
+            Mistakes(self.layout, self.store).dismiss(image_id, record.revision)
+
+    def start_job(self, kind: JobKind) -> Job:
+        """Have the worker of `serve` do `label_rest` or `find_mistakes` in its spare time."""
+        return self._runner.start(kind, partial(self._begin, kind))
+
+    def job(self) -> Job | None:
+        """The latest that `start_job` started."""
+        return self._runner.job
+
+    def cancel_job(self) -> Job | None:
+        """What it has found so far stays."""
+        self._runner.cancel()
+        return self.job()
+
+    def close(self) -> None:
+        self.cancel_job()
+        super().close()
+
+    def _begin(self, kind: JobKind) -> tuple[Request, Keep]:
+        labelled = done_with_boxes(self.store.db)
+        if kind == "mistakes":
+            if labelled < LEAST_WITH_BOXES:
+                raise InputError(f"finding mistakes needs {LEAST_WITH_BOXES} done images with boxes, not {labelled}")
+            return Request(kind), Mistakes(self.layout, self.store).keep
+        if not labelled:
+            raise InputError("the model has nothing to learn from: finish a few images that have boxes first")
+        if not Listing(self.store.db).counts()["open"]:
+            raise InputError("no image is left to label")
+        batch = ModelBoxes(self.store.db).begin_run(self.store.revisions.last_change())
+        return Request(kind, batch), partial(keep_boxes, self.store, self.folder, batch)
+
+    def _run_here(self, reports: Iterable[Report], keep: Keep, progress: Progress) -> None:
+        collect(trimming(self.layout, reports), keep, progress)
+
+    @cached_property
+    def _sampling(self) -> Sampling:
+        return Sampling(self.layout, self.store, self.mailbox)
+
+    @cached_property
+    def _runner(self) -> Runner:
+        return Runner(self.layout, self.mailbox)
+
+
+def _usable(settings: LearnerSettings | None) -> LearnerSettings:
+    settings = settings or LearnerSettings()
+    if resolve(settings.name) == NO_LEARNER:
+        raise InputError(f"this needs a model, and the learner {NO_LEARNER!r} has none")
+    return settings

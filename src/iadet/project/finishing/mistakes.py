@@ -1,0 +1,84 @@
+"""The review queue of likely label mistakes. Findings can be computed again, so they live in the cache."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+
+from iadet.files import replacing
+from iadet.layout import Layout
+from iadet.records import Corners, Proposal
+from iadet.store import Store
+from iadet.store.saves import done_revisions
+from iadet.worker.job_files import Answer
+from iadet.worker.suspects import Reason, Suspect
+
+DISMISSED = "dismissed_mistakes"
+"""A setting: by image id, the revision that a person found right."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    image_id: int
+    path: str
+    revision: int
+    reason: Reason
+    score: float
+    """From 0 to 1. It ranks, and is no probability."""
+    label: str
+    box: Corners
+    """The saved box that is in doubt, or for "missing", where the model sees an object."""
+    proposal: Proposal | None
+    """What the model would draw there."""
+
+
+@dataclass(frozen=True)
+class MistakePage:
+    checked: int
+    """Done images that were checked as they now are."""
+    total: int
+    mistakes: list[Mistake]
+
+
+Findings = dict[int, tuple[int, Suspect | None]]
+"""By image id: the revision that was checked, and its worst box."""
+
+
+class Mistakes:
+    def __init__(self, layout: Layout, store: Store) -> None:
+        self._file, self._store = layout.cache / "mistakes.json", store
+
+    def keep(self, answers: Sequence[Answer]) -> None:
+        findings = self._findings() | {answer.image_id: (answer.revision, answer.suspect) for answer in answers}
+        self._file.parent.mkdir(exist_ok=True)
+        with replacing(self._file, durable=False) as partial:
+            partial.write_bytes(msgspec.json.encode(findings))
+
+    def dismiss(self, image_id: int, revision: int) -> None:
+        self._store.settings.set(DISMISSED, self._store.settings.get(DISMISSED, {}) | {str(image_id): revision})
+
+    def page(self, offset: int, limit: int) -> MistakePage:
+        store, now = self._store, dict(done_revisions(self._store.db))
+        dismissed, names = store.settings.get(DISMISSED, {}), {c.id: c.name for c in store.classes.all()}
+        checked = {key: found for key, (revision, found) in self._findings().items() if now.get(key) == revision}
+        ranked = [
+            (key, found)
+            for key, found in checked.items()
+            if found and dismissed.get(str(key)) != now[key] and found.class_id in names
+        ]
+        ranked.sort(key=lambda entry: (-entry[1].score, entry[0]))
+        mistakes = []
+        for key, found in ranked[offset : offset + limit]:
+            better, path = found.better, store.images.get(key).path
+            label = names.get(better.class_id) if better else None
+            proposal = Proposal(label, better.box, better.score) if better and label else None
+            mistakes.append(
+                Mistake(key, path, now[key], found.reason, found.score, names[found.class_id], found.box, proposal)
+            )
+        return MistakePage(len(checked), len(ranked), mistakes)
+
+    def _findings(self) -> Findings:
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode(self._file.read_bytes(), type=Findings)
+        return {}

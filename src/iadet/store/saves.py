@@ -1,0 +1,51 @@
+"""Revisions without their boxes, for those who read very many. Each is read a page at a time, so saves go on."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from iadet.store.database import Database
+from iadet.store.images import PAGE, USABLE
+
+
+class Save(NamedTuple):
+    mark: int
+    image_id: int
+    number: int
+    done: bool
+    boxes: int
+    saved_at: float
+    author: str | None
+    in_bulk: bool
+    chosen_by: str | None
+
+
+def saves(db: Database, after: int) -> Iterator[Save]:
+    """Every revision since the mark `after`, oldest first."""
+    while rows := db.rows(
+        f"""SELECT id, image_id, number, state = 'done', json_array_length(boxes), saved_at, author,
+            batch IS NOT NULL, chosen_by FROM revisions WHERE id > ? ORDER BY id LIMIT {PAGE}""",
+        after,
+    ):
+        yield from map(Save._make, rows)
+        after = rows[-1][0]
+
+
+def done_revisions(db: Database) -> Iterator[tuple[int, int]]:
+    """The id and the revision of each done image whose file is as it was labelled."""
+    last = 0
+    while rows := db.rows(
+        f"""SELECT id, revision FROM images NOT INDEXED
+            WHERE id > ? AND state = 'done' AND {USABLE} AND NOT changed ORDER BY id LIMIT {PAGE}""",
+        last,
+    ):
+        yield from rows
+        last = rows[-1][0]
+
+
+def done_with_boxes(db: Database) -> int:
+    return int(
+        db.value(
+            f"""SELECT count(*) FROM images WHERE state = 'done' AND {USABLE} AND NOT changed
+                AND id IN (SELECT image_id FROM box_counts)"""
+        )
+    )
