@@ -1,6 +1,5 @@
 """`iadet simulate` and `iadet experiment`."""
 
-import os
 from collections.abc import Callable
 from dataclasses import fields
 from inspect import Parameter, Signature, signature
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from iadet.cli.models import Ray, use_worker_environment
 from iadet.cli.options import Device, LearnerOptions, OrderName, Threads, parse_options
 from iadet.evaluation.settings import ABLATED_LEARNER, REAL_FIRST_LOOK_SECONDS, Settings
 
@@ -71,12 +71,9 @@ def _shared_options(
     **settings: Any,
 ) -> dict[str, Any]:
     """The options of both commands, as `simulate` and `experiment` take them."""
-    # On the virtual clock the learner runs in this process, so it gets the worker's environment, before NumPy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    use_worker_environment()
     from iadet.learners.protocol import LearnerSettings
-    from iadet.worker.supervisor import ENVIRONMENT
 
-    os.environ.update(ENVIRONMENT | os.environ)
     named = LearnerSettings(learner or default_learner, parse_options(options), device, threads, batch_size=batch_size)
     # A flag that was not given must not undo an experiment's own default.
     return {name: value for name, value in settings.items() if value is not False} | {
@@ -111,13 +108,16 @@ def simulate(
         list[str] | None, Option("--class", metavar="NAME", help="A class to label; repeatable.  [default: all]")
     ] = None,
     separately: Annotated[bool, Option("--separately", help="A run for each class, not all at once.")] = False,
+    ray: Ray = None,
     **shared: Any,
 ) -> None:
     """Let a robot label a dataset, and report the time that the tool saves."""
-    from iadet import evaluation
-
     options = _shared_options("default", **shared)
-    evaluation.simulate(dataset, classes or (), out=out, separately=separately, verbose=True, **options)
+    from iadet import evaluation
+    from iadet.evaluation.batch import using_ray
+
+    with using_ray(ray):
+        evaluation.simulate(dataset, classes or (), out=out, separately=separately, verbose=True, **options)
 
 
 @commands.command()
@@ -131,15 +131,18 @@ def experiment(
     classes: Annotated[str, Option(metavar="A,B", help="[default: the paper's]")] = "",
     rows: Annotated[str, Option(metavar="A,B", help="Only these rows of table3 or table4.")] = "",
     fresh: Annotated[bool, Option("--fresh", help="Do again the runs that DIR already holds.")] = False,
+    ray: Ray = None,
     **shared: Any,
 ) -> None:
     """Measure a table of the paper, and show it beside the paper's figures. It resumes if interrupted."""
-    from iadet import evaluation
-
     options = _shared_options(ABLATED_LEARNER if table == "table4" else "default", **shared)
-    evaluation.experiment(
-        table, dataset, out, classes=_listed(classes), rows=_listed(rows), fresh=fresh, verbose=True, **options
-    )
+    from iadet import evaluation
+    from iadet.evaluation.batch import using_ray
+
+    with using_ray(ray):
+        evaluation.experiment(
+            table, dataset, out, classes=_listed(classes), rows=_listed(rows), fresh=fresh, verbose=True, **options
+        )
 
 
 def _listed(text: str) -> list[str]:

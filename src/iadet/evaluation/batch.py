@@ -1,7 +1,9 @@
 """Many runs in turn, with progress, and each finished one kept if asked."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +18,19 @@ from iadet.evaluation.running import perform
 from iadet.evaluation.session import OnProgress
 from iadet.evaluation.summary import ratio
 from iadet.files import replacing
+from iadet.models.spreading import on_ray
+
+_cluster: ContextVar[str | None] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def using_ray(address: str | None) -> Iterator[None]:
+    """Within the block, simulations and experiments do their runs on Ray: `local`, or a cluster's address."""
+    token = _cluster.set(address)
+    try:
+        yield
+    finally:
+        _cluster.reset(token)
 
 
 def measure(rows: Sequence[Row], *, kept_in: Path | None = None, fresh: bool = False, progress: bool = False) -> None:
@@ -25,40 +40,55 @@ def measure(rows: Sequence[Row], *, kept_in: Path | None = None, fresh: bool = F
     """
     console = Console(stderr=True, quiet=not progress, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    total, number = sum(len(row.runs) for row in rows), 0
-    with Progress(*columns, console=console, transient=True, refresh_per_second=2, disable=not progress) as bar:
+    planned = [(row, run, kept_in and kept_in / f"{fingerprint(run)}.json") for row in rows for run in row.runs]
+    earlier = [_read(path) if path and not fresh else None for _, _, path in planned]
+    ray = _cluster.get()
+    left = [run for (_, run, _), result in zip(planned, earlier, strict=True) if not result]
+    with (
+        Progress(*columns, console=console, transient=True, refresh_per_second=2, disable=not progress) as bar,
+        closing(_on_cluster(left, ray or "")) as remote,
+    ):
         task = bar.add_task("", total=1)
-        for row in rows:
-            for run in row.runs:
-                number += 1
-                title = f"[{number}/{total}] {row.name}, seed {run.learner.seed}"
+        for number, ((row, run, path), kept) in enumerate(zip(planned, earlier, strict=True), 1):
+            title = f"[{number}/{len(planned)}] {row.name}, seed {run.learner.seed}"
 
-                def show(doing: str, share: float, title: str = title) -> None:
-                    bar.update(task, description=f"{title}: {doing}", completed=share)
+            def show(doing: str, share: float, title: str = title) -> None:
+                bar.update(task, description=f"{title}: {doing}", completed=share)
 
-                if not row.problem:
-                    console.print(f"{title}: {_add_result(row, run, kept_in, fresh, show)}")
+            show("starting", 0.0)
+            outcome = kept or (next(remote) if ray else row.problem or _attempt(show, run))
+            if not row.problem:
+                console.print(f"{title}: {_add_outcome(row, run, outcome, path, is_new=not kept)}")
     if all(row.problem for row in rows):
         raise ModelError(rows[0].problem)
 
 
-def _add_result(row: Row, run: Run, kept_in: Path | None, fresh: bool, on_progress: OnProgress) -> str:
-    """Returns a few words on how it went."""
-    path = kept_in and kept_in / f"{fingerprint(run)}.json"
-    earlier = _read(path) if path and not fresh else None
+def _attempt(on_progress: OnProgress, run: Run) -> Result | str:
+    """The result, or why the learner could not give one."""
     try:
-        on_progress("starting", 0.0)
-        result = earlier or perform(run, on_progress)
+        return perform(run, on_progress)
     except ModelError as error:
-        row.results, row.problem = [], str(error)
-        return f"not measured: {error}"
-    if path and not earlier:
+        return str(error)
+
+
+def _on_cluster(runs: Sequence[Run], address: str) -> Generator[Result | str]:
+    threads, device = runs[0].learner.threads or 1, runs[0].learner.device.replace("auto", "cpu")
+    placed = (replace(run, learner=replace(run.learner, threads=threads, device=device)) for run in runs)
+    yield from on_ray(_attempt, lambda doing, share: None, placed, address, threads, device)
+
+
+def _add_outcome(row: Row, run: Run, outcome: Result | str, path: Path | None, is_new: bool) -> str:
+    """Returns a few words on how it went."""
+    if isinstance(outcome, str):
+        row.results, row.problem = [], outcome
+        return f"not measured: {outcome}"
+    if path and is_new:
         path.parent.mkdir(exist_ok=True)
         with replacing(path) as partial:
-            partial.write_bytes(msgspec.json.encode(result))
-    row.results.append(result)
-    how = "kept from before" if earlier else f"in {result.timing['seconds']:.1f} s"
-    return f"ratio {ratio(result.steps, run.settings.rate):.3f}, {how}"
+            partial.write_bytes(msgspec.json.encode(outcome))
+    row.results.append(outcome)
+    how = f"in {outcome.timing['seconds']:.1f} s" if is_new else "kept from before"
+    return f"ratio {ratio(outcome.steps, run.settings.rate):.3f}, {how}"
 
 
 def fingerprint(run: Run) -> str:

@@ -94,15 +94,20 @@ def id_text(value: Id) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def opening(description: str) -> bytes:
+    """How a file of `write` starts."""
+    return msgspec.json.encode({"info": {"description": description}, "licenses": []})[:-1]
+
+
 def write(dataset: Dataset) -> Iterator[bytes]:
     ids = {item.name: item.coco_id for item in dataset.classes}
-    head = {
-        "info": {"description": "Labelled with IAdet"},
-        "licenses": [],
-        "categories": [{"id": item.coco_id, "name": item.name, "supercategory": ""} for item in dataset.classes],
-        "images": [_Image(image.id, image.path, image.width, image.height, image.split) for image in dataset.images],
-    }
-    yield msgspec.json.encode(head)[:-1] + b',"annotations":['
+    categories = [{"id": item.coco_id, "name": item.name, "supercategory": ""} for item in dataset.classes]
+    yield opening(dataset.description) + b',"categories":' + msgspec.json.encode(categories) + b',"images":['
+    for start in range(0, len(dataset.images), IMAGES_A_CHUNK):
+        images = dataset.images[start : start + IMAGES_A_CHUNK]
+        listed = [_Image(image.id, image.path, image.width, image.height, image.split) for image in images]
+        yield (b"," if start else b"") + msgspec.json.encode(listed)[1:-1]
+    yield b'],"annotations":['
     count = 0
     for start in range(0, len(dataset.images), IMAGES_A_CHUNK):
         images = dataset.images[start : start + IMAGES_A_CHUNK]

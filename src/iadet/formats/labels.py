@@ -114,7 +114,7 @@ class Dataset:
 
     folder: Path
     classes: list[LabelClass]
-    images: list[LabelledImage]
+    images: Sequence[LabelledImage]
     copies: bool = False
     """Whether copies of the images go with the labels."""
     way_to_folder: str = ""
@@ -123,6 +123,7 @@ class Dataset:
     all_paths: Sequence[str] = ()
     """Every image of the folder, so that a label file's name fits none of the others."""
     project_id: str = ""
+    description: str = "Labelled with IAdet"
 
     def names(self) -> list[str]:
         """The users' own text: class names and image paths."""

@@ -15,9 +15,9 @@ from iadet.learners.device import choose_device
 from iadet.learners.finetune.detector import Detector
 from iadet.learners.finetune.epochs import Epochs, Progress
 from iadet.learners.finetune.options import Options, checked_options
-from iadet.learners.finetune.prediction import predict
+from iadet.learners.finetune.prediction import THRESHOLD, export, predict
 from iadet.learners.finetune.samples import Target, sample_of
-from iadet.learners.protocol import Example, LearnerSettings, Picture, Prediction, Workplace
+from iadet.learners.protocol import Example, Exported, LearnerSettings, Picture, Prediction, Workplace
 from iadet.learners.weights import reading_weights, write_weights
 
 KIND = "finetune"
@@ -33,10 +33,13 @@ class Note(msgspec.Struct):
     known: list[int]
     progress: Progress
     version: int
+    size: int | None = None
 
 
 class FineTuner:
     """Trains one copy of a detector, and predicts with another that changes only at an epoch's end."""
+
+    threshold = THRESHOLD
 
     def __init__(
         self, build: Callable[[Options, Workplace], Detector], settings: LearnerSettings, workplace: Workplace
@@ -46,12 +49,16 @@ class FineTuner:
             raise InputError(f"the batch size must be at least 1, not {settings.batch_size}")
         self._device = choose_device(settings)
         self.device, self.version = str(self._device), 0
+        self._build, self._workplace = build, workplace
+        self._start()
+        self._batch_size = settings.batch_size or self._training.batch_size
+
+    def _start(self) -> None:
         with self._seeded("start"):
-            self._training = build(self._options, workplace).to(self._device)
+            self._training = self._build(self._options, self._workplace).to(self._device)
         self._published = copy.deepcopy(self._training).eval()
         self._training.start_training()
-        self._batch_size = settings.batch_size or self._training.batch_size
-        self._epochs = Epochs(self._options, settings.seed)
+        self._epochs = Epochs(self._options, self._seed)
         self._classes: dict[int, str] = {}
         self._known: set[int] = set()
         """Classes that the published weights have an idea of. Only they are predicted."""
@@ -85,20 +92,27 @@ class FineTuner:
         return images
 
     def predict(self, picture: Picture) -> Prediction:
-        columns = {class_id: column for class_id, column in self._columns().items() if class_id in self._known}
-        return predict(self._published, picture, columns) if columns else Prediction()
+        return predict(self._published, picture, self._known_columns()) if self._known else Prediction()
+
+    def export_onnx(self, path: Path) -> Exported:
+        if not self._known:
+            raise ModelError("the model has not finished an epoch, so it finds nothing yet; run `iadet train` first")
+        return export(self._published, self._known_columns(), list(self._classes), path)
 
     def save(self, path: Path) -> None:
         classes, known = list(self._classes.items()), sorted(self._known)
-        note = Note(self._options.start, classes, known, self._epochs.progress, self.version)
+        note = Note(self._options.start, classes, known, self._epochs.progress, self.version, self._options.size)
         write_weights(path, KIND, self._published.state_dict(), msgspec.to_builtins(note))
 
     def load(self, path: Path) -> None:
         classes = self._classes
         with reading_weights(path, KIND) as (tensors, saved):
             note = msgspec.convert(saved, Note)
-            if note.start != self._options.start:
+            if Path(note.start).name != Path(self._options.start).name:  # a start's file may have moved
                 raise ModelError(f"{path}: was trained with start={note.start}, not start={self._options.start}")
+            if note.size and not self._options.size:
+                self._options = msgspec.structs.replace(self._options, size=note.size)
+                self._start()
             self.set_classes(dict(note.classes))
             self._training.load_state_dict(tensors)
             self._published.load_state_dict(tensors)
@@ -108,6 +122,9 @@ class FineTuner:
 
     def _columns(self) -> dict[int, int]:
         return {class_id: column for column, class_id in enumerate(self._classes, 1)}
+
+    def _known_columns(self) -> dict[int, int]:
+        return {class_id: column for class_id, column in self._columns().items() if class_id in self._known}
 
     def _next_batch(self, random: Random) -> list[tuple[Tensor, Target]]:
         batch: list[tuple[Tensor, Target]] = []

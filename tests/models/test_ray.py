@@ -1,0 +1,48 @@
+"""On a real Ray of two workers, on this machine."""
+
+import json
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from evaluation.squares import install_plugins, write_dataset
+from models.model_inputs import write_squares
+from serving import COMMAND, iadet
+
+from iadet.errors import InputError
+
+
+def test_a_killed_worker_loses_nothing_and_ray_stays_on_loopback(project, tmp_path):
+    write_squares(new := tmp_path / "new", 40)
+    project.model().predict_files(new, tmp_path / "here.json")
+    trap, out, addresses = tmp_path / "trap", tmp_path / "ray.json", set()
+    words = ["predict", new, "--model", project.layout.root, "--out", out, "--ray", "local:2", "--set", f"trap={trap}"]
+    with psutil.Popen([*COMMAND, *map(str, words)], stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None and not addresses:
+            if trap.exists():
+                ours = {run.pid, *(child.pid for child in run.children(recursive=True))}
+                addresses = {each.laddr.ip for each in psutil.net_connections() if each.pid in ours}
+            time.sleep(0.02)
+        assert (run.stderr.read(), run.wait()) == ("", 0)
+    assert len(list(tmp_path.glob("worker-*"))) >= 2 and (tmp_path / f"worker-{trap.read_text()}").exists()
+    assert out.read_bytes() == (tmp_path / "here.json").read_bytes()
+    assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
+
+
+def test_an_experiment_gives_the_same_figures(tmp_path, monkeypatch):
+    install_plugins(tmp_path / "squares-site", monkeypatch)
+    dataset, ratios = write_dataset(tmp_path / "squares", [["red"] * 3] * 8), []
+    words = ["experiment", "table3", dataset, "--classes", "red", "--learner", "student", "--cache", tmp_path]
+    for name, more in {"here": [], "ray": ["--ray", "local:2"]}.items():
+        done = iadet(*words, "--out", tmp_path / name, *more)
+        assert done.returncode == 0, done.stderr
+        ratios.append({path.name: json.loads(path.read_text())["steps"] for path in (tmp_path / name).glob("runs/*")})
+    assert len(ratios[0]) == 3 and ratios[0] == ratios[1]
+
+
+def test_a_missing_extra_says_what_to_install(project, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(InputError, match=r"pip install 'iadet\[ray\]'"):
+        project.model().predict_files(project.layout.images, tmp_path / "found.json", ray="local")
