@@ -8,7 +8,7 @@ from contextlib import suppress
 from iadet.errors import UnreadableImageError
 from iadet.layout import Layout
 from iadet.learners import make_learner
-from iadet.learners.protocol import Example, Learner, LearnerSettings, Workplace
+from iadet.learners.protocol import Example, Learner, LearnerSettings, Prediction, Workplace
 from iadet.store import Store
 from iadet.worker.examples import example_of
 from iadet.worker.job_files import Answer, Report
@@ -30,22 +30,32 @@ def check_labels(layout: Layout, store: Store, settings: LearnerSettings) -> Ite
             example := example_of(store.images.get(revision.image_id), revision, layout.images, class_ids)
         ):
             examples[revision.image_id], numbers[revision.image_id] = example, revision.number
-    first, second = halves(examples, settings.seed)
+    classes = {class_id: name for name, class_id in class_ids.items()}
+    for report, image_id, found in held_out(examples, classes, settings, Workplace(layout.cache)):
+        if found:
+            report.answer = Answer(image_id, revision=numbers[image_id], suspect=worst_box(examples[image_id], found))
+        yield report
+
+
+def held_out(
+    examples: Examples, classes: Mapping[int, str], settings: LearnerSettings, workplace: Workplace
+) -> Iterator[tuple[Report, int, Prediction | None]]:
+    """The steps of the work, some with an image's id and the prediction of a model that did not train on it."""
+    first, second = _halves(examples, settings.seed)
     for name, taught, judged in (("first", second, first), ("second", first, second)):
-        learner = make_learner(settings, Workplace(layout.cache))
-        learner.set_classes({class_id: name for name, class_id in class_ids.items()})
-        for done, total in _train(learner, _lessons(taught, len(class_ids))):
-            yield Report(f"Learning for the {name} half", done, total)
+        learner = make_learner(settings, workplace)
+        learner.set_classes(classes)
+        for done, total in _train(learner, _lessons(taught, len(classes))):
+            yield Report(f"Learning for the {name} half", done, total), 0, None
         for done, (image_id, example) in enumerate(judged.items(), start=1):
-            answer = None
+            found = None
             with suppress(UnreadableImageError):
-                suspect = worst_box(example, learner.predict(example.picture))
-                answer = Answer(image_id, revision=numbers[image_id], suspect=suspect)
-            yield Report(f"Checking the {name} half", done, len(judged), answer)
+                found = learner.predict(example.picture)
+            yield Report(f"Checking the {name} half", done, len(judged)), image_id, found
         del learner
 
 
-def halves(examples: Examples, seed: int) -> tuple[Examples, Examples]:
+def _halves(examples: Examples, seed: int) -> tuple[Examples, Examples]:
     """Two random halves that share each class evenly, a rare one too."""
     shuffled = sorted(examples.items(), key=lambda entry: entry[1].picture.path)
     random.Random(seed).shuffle(shuffled)

@@ -12,6 +12,14 @@ from iadet.worker.mailbox import Predicted
 
 Reason = Literal["missing", "stray", "loose", "wrong_class"]
 
+NEAR_IOU, SAME_IOU, TIGHT_IOU = 0.15, 0.5, 0.7
+UNSEEN = 0.02
+"""A box to which the model gives this chance is half as suspect as one where it sees nothing at all."""
+STRAY_WEIGHT = 0.7
+"""A model overlooks an object more often than it is sure of a false one."""
+LEAST_SCORE = 0.05
+MOST_PREDICTED = 2000
+
 
 class Suspect(msgspec.Struct, array_like=True):
     reason: Reason
@@ -22,19 +30,42 @@ class Suspect(msgspec.Struct, array_like=True):
 
 
 def worst_box(example: Example, found: Prediction) -> Suspect | None:
-    overlap, suspects = iou(example.boxes, found.boxes), []
-    ignored = intersection(found.boxes, example.ignored).max(1, initial=0) > 0.5 * area(found.boxes)
-    free = (overlap.max(0, initial=0) < 0.3) & ~ignored & np.isin(found.class_ids, list(example.covers))
-    for index in free.nonzero()[0][:1]:
-        better = boxed(found, index)
-        suspects.append(Suspect("missing", better.score, better.class_id, better.box, better))
-    for row, (box, class_id) in enumerate(zip(example.boxes.tolist(), example.class_ids.tolist(), strict=True)):
-        support = (found.scores * (overlap[row] >= 0.5) * (found.class_ids == class_id)).max(initial=0)
-        suspects.append(Suspect("stray", float(1 - support), class_id, tuple(box)))
-    return max(suspects, key=lambda suspect: suspect.score, default=None)
+    """None if they agree."""
+    boxes, chances, classes = (values[:MOST_PREDICTED] for values in (found.boxes, found.scores, found.class_ids))
+    overlap, same = iou(example.boxes, boxes), example.class_ids[:, None] == classes
+    ignored = intersection(boxes, example.ignored).max(1, initial=0) > 0.5 * area(boxes)
+    # How far each predicted box is an object that no label accounts for.
+    unclaimed = chances * ~ignored * (1 - _ramp(overlap * same, 0.3, TIGHT_IOU).max(0, initial=0))
+    support = (chances * same * _ramp(overlap, 0.3, TIGHT_IOU)).max(1, initial=0)
+    suspects = []
+
+    def suspect(reason: Reason, score: float, row: int, column: int | None = None) -> None:
+        x1, y1, x2, y2 = example.boxes[row].astype(float).round(2).tolist()
+        better = None if column is None else boxed(found, column)
+        suspects.append(Suspect(reason, round(float(score), 4), int(example.class_ids[row]), (x1, y1, x2, y2), better))
+
+    if len(support):
+        suspect("stray", STRAY_WEIGHT * UNSEEN / (UNSEEN + support.min()), int(support.argmin()))
+    if overlap.size:
+        instead = unclaimed * (1 - support[:, None])
+        pairs: dict[Reason, np.ndarray] = {
+            "loose": instead * same * (overlap >= NEAR_IOU),
+            "wrong_class": instead * ~same * (overlap >= SAME_IOU),
+        }
+        for reason, scores in pairs.items():
+            suspect(reason, scores.max(), *divmod(int(scores.argmax()), len(boxes)))
+        unclaimed = unclaimed * (1 - ((1 - support[:, None]) * (sum(pairs.values()) > 0)).max(0))
+    if len(missing := unclaimed * np.isin(classes, list(example.covers))):
+        better = boxed(found, int(missing.argmax()))
+        suspects.append(Suspect("missing", round(float(missing.max()), 4), better.class_id, better.box, better))
+    return max((one for one in suspects if one.score >= LEAST_SCORE), key=lambda one: one.score, default=None)
 
 
 def boxed(found: Prediction, index: int) -> Predicted:
     x1, y1, x2, y2 = found.boxes[index].astype(float).round(2).tolist()
     score = round(float(found.scores[index]), 4)
     return Predicted(int(found.class_ids[index]), (x1, y1, x2, y2), score, bool(found.proposed[index]))
+
+
+def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return ((values - low) / (high - low)).clip(0, 1)

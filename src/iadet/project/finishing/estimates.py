@@ -11,6 +11,10 @@ LEAST_SAMPLES = 20
 LEAST_WITH_BOXES = 5
 """A share of boxes needs this many images that have some."""
 MOST_RECENT = 200
+WORTH = 0.7
+"""What a sample counts for. A bootstrap of few is too sure, and the model has changed a little since."""
+PACE_DRIFT = 0.06
+"""Nobody keeps exactly the same pace."""
 DRAWS, GRID = 2000, 1000
 
 
@@ -68,7 +72,7 @@ def estimate(sample: Sample, images_left: int) -> Estimate:
     if count < LEAST_SAMPLES:
         return Estimate(count, images_left, [f"Too few random images are done: {count} of {LEAST_SAMPLES}."])
     random, notes = np.random.default_rng(0), []
-    objects, seconds = _objects_left(sample, images_left, random), None
+    objects = _objects_left(sample, images_left, random)
     right, proposed, present = sample.trials.T
     precision = recall = None
     if len(right) < LEAST_SAMPLES:
@@ -107,7 +111,7 @@ def _objects_left(sample: Sample, images_left: int, random: np.random.Generator)
 
 def _mixes(weights: Values, images_left: int, random: np.random.Generator) -> Values:
     """(DRAWS, N) how much of what is left may be like each sample: a Bayesian bootstrap, then a draw of that size."""
-    shares = random.dirichlet(weights, DRAWS)
+    shares = random.dirichlet(WORTH * weights, DRAWS)
     mixes = random.gamma(shares * images_left) + 1e-9 * shares
     return np.asarray(mixes / mixes.sum(1, keepdims=True))
 
@@ -133,4 +137,5 @@ def _seconds_left(sample: Sample, images_left: int, objects_left: Values, random
     time, count = mixes @ seconds, mixes @ objects
     slope = (mixes @ (seconds * objects) - time * count) / (mixes @ objects**2 - count**2 + 1e-6)
     per_object = slope.clip(0, time / (count + 1e-6))
-    return np.asarray((time - per_object * count) * images_left + per_object * objects_left)
+    total = (time - per_object * count) * images_left + per_object * objects_left
+    return np.asarray(total * random.lognormal(0, PACE_DRIFT, DRAWS))
