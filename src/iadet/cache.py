@@ -1,17 +1,22 @@
 """A folder of derived files with a cap on its size. Deleting any of them loses time, never work."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from iadet.limits import LEAST_FREE_BYTES
+
 
 def trim(folder: Path, most_bytes: int) -> None:
-    """Delete the files that were written or touched longest ago, until the rest fit."""
+    """Delete the files that were written or touched longest ago, until the rest fit and labels have room."""
     files = []
     for path in folder.glob("*/*"):
         with suppress(FileNotFoundError):
             stat = path.stat()
             files.append((stat.st_mtime_ns, stat.st_size, path))
-    excess = sum(size for _, size, _ in files) - most_bytes
+    if not files:
+        return
+    excess = max(sum(size for _, size, _ in files) - most_bytes, LEAST_FREE_BYTES - shutil.disk_usage(folder).free)
     for _, size, path in sorted(files):
         if excess <= 0:
             break

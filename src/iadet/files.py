@@ -2,9 +2,13 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+ABANDONED_SECONDS = 3600
+RETRY_SECONDS = (0.002, 0.01, 0.05)
 
 
 @contextmanager
@@ -19,6 +23,24 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
-        partial.replace(target)
+        _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def sweep(folder: Path) -> None:
+    """Delete what `replacing` left in `folder` when its process was killed."""
+    for partial in folder.glob(".*.partial"):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > ABANDONED_SECONDS:
+                partial.unlink()
+
+
+def _replace(partial: Path, target: Path) -> None:
+    """Windows refuses for as long as a reader or a virus scanner has either file open."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            partial.replace(target)
+            return
+        time.sleep(seconds)
+    partial.replace(target)

@@ -17,6 +17,14 @@ class Layout:
         return self.root / STORE_FILE
 
     @property
+    def journal(self) -> Path:
+        return self.root / f"{STORE_FILE}-journal"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
     def cache(self) -> Path:
         return self.root / "cache"
 

@@ -11,7 +11,9 @@ Images = Annotated[Path, typer.Argument(metavar="IMAGES", help="The folder of im
 ProjectFolder = Annotated[
     Path | None, typer.Option("--project", metavar="DIR", help="Where the project lives.  [default: IMAGES/.iadet]")
 ]
-OrderName = Annotated[str, typer.Option("--order", metavar="NAME", help="Which image comes next: random or file.")]
+OrderName = Annotated[
+    str, typer.Option("--order", metavar="NAME", help="Which image comes next: random, file, likely or informative.")
+]
 LearnerName = Annotated[
     str,
     typer.Option(

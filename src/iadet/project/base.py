@@ -1,13 +1,15 @@
 """What every group of a project's verbs works on."""
 
+from contextlib import closing, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from iadet.errors import InputError
+from iadet.errors import InputError, StorageError
 from iadet.project.folder import ImageFolder
 from iadet.project.opening import discard, is_unused, locate, open_store
 from iadet.project.queue import Queue
+from iadet.project.snapshots import INTERVAL, take, take_if_changed
 from iadet.records import LabelClass, Proposal
 from iadet.worker.mailbox import Mailbox
 
@@ -20,14 +22,15 @@ class ProjectBase:
 
         `seed` fixes a new project's random order and split.
         """
-        self.layout = locate(Path(images), None if project is None else Path(project))
+        self.layout = locate(images, project)
         self._is_new = not self.layout.store.exists()
         self._new_folders = [folder for folder in (self.layout.root, *self.layout.root.parents) if not folder.exists()]
         self.store = open_store(self.layout, create=create, seed=seed)
         self.folder = ImageFolder(self.layout.images, self.store)
         self.mailbox = Mailbox(self.layout.cache)
         self.queue = Queue(self.store, self.folder, self.mailbox)
-        self._has_saved = False
+        self._has_saved = self._is_closed = False
+        self._opened_at = self.store.revisions.last_change()
         self._served: dict[int, list[Proposal]] = {}
 
     def __enter__(self) -> Self:
@@ -41,10 +44,18 @@ class ProjectBase:
             discard(self.layout, self._new_folders)
 
     def close(self) -> None:
-        if self._has_saved:  # so that those images are known again if they are renamed
-            self._has_saved = False
-            self.folder.hash_labelled(seconds=0.25)
-        self.store.db.close()
+        if self._is_closed:
+            return
+        self._is_closed = True
+        with closing(self.store.db) as db, suppress(StorageError):  # every save is on the disk already
+            if self._has_saved:  # so that those images are known again if they are renamed
+                self.folder.hash_labelled(seconds=0.25)
+            if db.is_durable and self.store.revisions.last_change() != self._opened_at:
+                take_if_changed(self.layout, db, INTERVAL)
+
+    def back_up(self) -> Path:
+        """Take a backup now and return its file."""
+        return take(self.layout, self.store.db)
 
     @property
     def classes(self) -> list[LabelClass]:

@@ -1,16 +1,17 @@
 """Finding images and boxes, and seeing how far the work is."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from iadet.errors import NotFoundError
 from iadet.images import tiles
-from iadet.project.base import ProjectBase
+from iadet.project.annotating import Annotating
 from iadet.project.folder import ImageFolder
 from iadet.project.progress import Progress, Totals
 from iadet.project.team import Member, Team
-from iadet.records import Corners, State
+from iadet.records import Box, Corners, ImageRecord, ImageView, State
 from iadet.store import Store
 from iadet.store.class_changes import ClassChanges, ClassEntry
 from iadet.store.classes import clean_name
@@ -60,6 +61,24 @@ class Counts:
     """On files that cannot be used, or that moved, changed or went missing."""
 
 
+@dataclass(slots=True)
+class Status:
+    images: dict[str, int]
+    boxes: dict[str, int]
+    """By class name."""
+    team: list[Member]
+    remarks: list[str]
+
+
+@dataclass(slots=True)
+class Annotation:
+    path: str
+    width: int
+    height: int
+    boxes: list[Box]
+    author: str | None
+
+
 def class_id_of(store: Store, label: str) -> int:
     if class_id := store.classes.ids().get(clean_name(label)):
         return class_id
@@ -75,10 +94,10 @@ class _Counter:
         self._rest_until = 0.0
         self._counts = Counts({}, {}, [])
 
-    def counts(self) -> Counts:
+    def counts(self, *, exact: bool = False) -> Counts:
         # A file of a kind that is never listed changes the remarks without a write to the store.
         version = (self._listing.version(), self._folder.scanning, time.monotonic() // OLDEST_COUNT_SECONDS)
-        if version != self._version and time.monotonic() >= self._rest_until:
+        if exact or (version != self._version and time.monotonic() >= self._rest_until):
             started = time.thread_time()
             boxes = {class_id: self._listing.boxes_of(class_id) for class_id in self._store.classes.ids().values()}
             self._counts = Counts(self._listing.counts(), boxes, self._folder.summary().remarks())
@@ -88,7 +107,34 @@ class _Counter:
         return self._counts
 
 
-class Browsing(ProjectBase):
+class Browsing(Annotating):
+    """A script need not scan: the first verb that depends on the list of images does."""
+
+    def next_image(self, annotator: str | None = None) -> ImageView | None:
+        self.folder.scan_once()
+        return super().next_image(annotator)
+
+    def _record(self, image: int | str) -> ImageRecord:
+        try:
+            return super()._record(image)
+        except NotFoundError:
+            self.folder.scan_once()
+            return super()._record(image)
+
+    def annotations(self) -> Iterator[Annotation]:
+        """Every done image with its boxes, as they were when the first is asked for."""
+        for revision in self.store.revisions.newest():
+            if revision.state == "done":
+                record = self.store.images.get(revision.image_id)
+                yield Annotation(record.path, record.width, record.height, revision.boxes, revision.author)
+
+    def status(self) -> Status:
+        """What `iadet status` prints."""
+        self.folder.scan_once()
+        counts = self._counter.counts(exact=True)
+        boxes = {item.name: counts.boxes.get(item.id, 0) for item in self.classes}
+        return Status(counts.images, boxes, self.team(), counts.remarks)
+
     def find_images(
         self,
         subset: Subset | None = None,
@@ -103,6 +149,7 @@ class Browsing(ProjectBase):
         The subset "empty" is the done images with no box (of `label`), and "unchecked" those that were finished
         before a class (`label`) existed.
         """
+        self.folder.scan_once()
         listing, matching = Listing(self.store.db), self._filter(subset, label, search)
         records = listing.page(matching, offset, limit)
         boxes = listing.boxes_in([record.id for record in records])
@@ -115,6 +162,7 @@ class Browsing(ProjectBase):
 
     def place(self, image_id: int, subset: Subset | None = None, label: str | None = None, search: str = "") -> Place:
         """An image's position and neighbours in the list that `find_images` gives."""
+        self.folder.scan_once()
         return Listing(self.store.db).place(self._filter(subset, label, search), self.store.images.get(image_id).id)
 
     def find_boxes(self, label: str, *, after: tuple[int, int] = (0, 0), limit: int = 100) -> list[FoundBox]:
@@ -148,6 +196,7 @@ class Browsing(ProjectBase):
 
     def counts(self) -> Counts:
         """Images and boxes. In a very large project the counts may be a few seconds old."""
+        self.folder.scan_once()
         return self._counter.counts()
 
     def progress(self) -> list[Totals]:

@@ -3,20 +3,24 @@
 import os
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from iadet.errors import InputError, StorageError
 from iadet.images.scan import Walk
 from iadet.layout import DEFAULT_FOLDER, STORE_FILE, Layout
+from iadet.project.snapshots import snapshots_in, take
 from iadet.store import Store
 
 
-def locate(images: Path, root: Path | None) -> Layout:
-    images = images.expanduser().resolve()
+def locate(images: str | os.PathLike[str], root: str | os.PathLike[str] | None) -> Layout:
+    images = Path(images).expanduser().resolve()
     if not images.is_dir():
         raise InputError(f"{images}: {'not a folder' if images.exists() else 'no such folder'}")
-    layout = Layout(images, root.expanduser().resolve() if root else images / DEFAULT_FOLDER)
+    layout = Layout(images, images / DEFAULT_FOLDER if root is None else Path(root).expanduser().resolve())
     if root is None and not layout.store.exists():
         for parent in images.parents:
             if (parent / DEFAULT_FOLDER / STORE_FILE).exists():
@@ -28,18 +32,24 @@ def locate(images: Path, root: Path | None) -> Layout:
 
 
 def open_store(layout: Layout, *, create: bool, seed: int) -> Store:
+    if not (layout.store.exists() and layout.store.stat().st_size) and snapshots_in(layout.backups):
+        raise StorageError(
+            f"{layout.store}: is gone or empty; `iadet restore` brings back the latest backup. "
+            f"To start afresh, delete {layout.backups}"
+        )
     if not layout.store.exists():
         if not create:
             raise InputError(f"{layout.root}: no project here; start one with `iadet annotate` or `iadet import`")
         if next(iter(Walk(layout.images, ordered=False)), None) is None:
             raise InputError(f"{layout.images}: holds no images")
         require_writable(layout.root)
-    store = Store(layout.store)
+    store = Store(layout.store, before_migration=lambda db, old: take(layout, db, f"format-{old}"))
     try:
         if store.settings.get("id") is None:
             with store.db.transaction():
                 store.settings.set("id", secrets.token_hex(4))
                 store.settings.set("seed", seed)
+            store.db.note_project()
         _check_images_are_its_own(layout, store)
     except BaseException:
         store.db.close()
@@ -53,11 +63,25 @@ def is_unused(store: Store) -> bool:
 
 def discard(layout: Layout, new_folders: list[Path]) -> None:
     """Remove what opening made, and those of `new_folders` (deepest first) that hold nothing else."""
-    for path in (layout.store, layout.store.with_name(f"{STORE_FILE}-journal"), layout.server_lock):
+    for path in (layout.store, layout.journal, layout.server_lock):
         path.unlink(missing_ok=True)
     with suppress(OSError):
         for folder in new_folders:
             folder.rmdir()
+
+
+@contextmanager
+def only_server(layout: Layout, where: Callable[[], str] = str) -> Iterator[None]:
+    """Held by the server, and by whatever may not run beside it. `where` tells more of the one that holds it."""
+    lock = FileLock(layout.server_lock, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{layout.root} is already open in another `iadet annotate`{where()}; stop that one") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def require_writable(root: Path) -> None:

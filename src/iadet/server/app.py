@@ -15,13 +15,14 @@ from iadet.server.address import Address
 from iadet.server.guard import Guard
 from iadet.server.routes import annotating, assisting, browsing, editing, exporting, finishing, ordering, team
 
+MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 STATUS = {NotFoundError: 404, StaleRevisionError: 409, InputError: 422, IadetError: 503}
 
 
 def make_app(project: Project, token: str, address: Address, *, ask_name: bool) -> ASGIApp:
     # Windows takes media types from its registry, where scripts may be plain text.
-    mimetypes.add_type("text/javascript", ".js")
-    mimetypes.add_type("text/css", ".css")
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = FastAPI(title="IAdet", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.project, app.state.ask_name = project, ask_name
     for routes in (annotating, assisting, browsing, editing, exporting, finishing, ordering, team):
@@ -32,6 +33,10 @@ def make_app(project: Project, token: str, address: Address, *, ask_name: bool) 
     async def explain(_: Request, error: IadetError) -> JSONResponse:
         status = next(status for kind, status in STATUS.items() if isinstance(error, kind))
         return JSONResponse({"detail": str(error)}, status)
+
+    @app.exception_handler(OSError)
+    async def explain_system(_: Request, error: OSError) -> JSONResponse:
+        return JSONResponse({"detail": f"{error}; check that the disk is connected and has room"}, 503)
 
     @app.exception_handler(RequestValidationError)
     async def explain_malformed(_: Request, error: RequestValidationError) -> JSONResponse:

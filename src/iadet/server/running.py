@@ -10,14 +10,12 @@ import webbrowser
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from filelock import FileLock, Timeout
-
-from iadet.errors import InputError
 from iadet.learners import resolve
 from iadet.learners.protocol import LearnerSettings
 from iadet.project import Project
 from iadet.project.folder import ScanSummary
-from iadet.project.opening import require_writable
+from iadet.project.opening import only_server, require_writable
+from iadet.project.snapshots import taking_regularly
 from iadet.server.address import LOOPBACK, Address, PortError
 from iadet.worker.supervisor import supervised
 
@@ -42,12 +40,13 @@ def serve(
     resolve(learner.name)
     require_writable(project.layout.root)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
-        stack.enter_context(_only_server(project))
+        stack.enter_context(only_server(project.layout, lambda: f", on port {project.store.settings.get('last_port')}"))
         listener = stack.enter_context(_listen(project, address, port))
         port = listener.getsockname()[1]
         project.store.settings.set("last_port", port)
         _add_classes_once(project, list(classes))
         stack.enter_context(_terminate_as_interrupt())
+        stack.enter_context(taking_regularly(project.layout, project.store.db))
         # The worker's slow start and the scan overlap with loading the web framework.
         stack.enter_context(supervised(project.layout, learner, _print_failure))
         stack.enter_context(project.folder.watching(_print_remarks))
@@ -88,22 +87,6 @@ def _print_remarks(summary: ScanSummary) -> None:
         print(line, flush=True)
 
 
-@contextmanager
-def _only_server(project: Project) -> Iterator[None]:
-    lock = FileLock(project.layout.server_lock, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        port = project.store.settings.get("last_port")
-        raise InputError(
-            f"{project.layout.root} is already open in another `iadet annotate`, on port {port}; use or stop that one"
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _listen(project: Project, address: Address, port: int | None) -> socket.socket:
     if port is not None:
         return address.listen(port)
@@ -118,10 +101,10 @@ def _listen(project: Project, address: Address, port: int | None) -> socket.sock
 
 def _token(project: Project) -> str:
     path = project.layout.token
-    token = path.read_text().strip() if path.exists() else ""
-    if not token:
+    token = path.read_text("ascii", "replace").strip() if path.exists() else ""
+    if not (token and token.isascii() and token.isprintable()):
         token = secrets.token_urlsafe(24)
-        with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(path, "w", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(token)
     return token
 

@@ -1,5 +1,6 @@
 """All SQL. One SQLite file is the truth about a project."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from iadet.store.classes import Classes
@@ -12,8 +13,10 @@ from iadet.store.settings import Settings
 class Store:
     """The tables that every part reads. Queries that serve one feature take `db` in a file of their own."""
 
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
-        self.db = Database(path, read_only=read_only)
+    def __init__(
+        self, path: Path, *, read_only: bool = False, before_migration: Callable[[Database, int], object] | None = None
+    ) -> None:
+        self.db = Database(path, read_only=read_only, before_migration=before_migration)
         self.settings = Settings(self.db)
         self.classes = Classes(self.db)
         self.images = Images(self.db)

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import msgspec
 
@@ -15,9 +15,11 @@ from iadet.learners import NO_LEARNER
 from iadet.learners.protocol import LearnerSettings
 from iadet.records import ModelStatus
 from iadet.worker.mailbox import Mailbox
+from iadet.worker.mishaps import Mishap, is_in_place, with_less_memory
 from iadet.worker.process import GRACE_SECONDS
 
 LONGEST_RETRY_SECONDS = 300
+FOLDER_POLL_SECONDS = 0.5
 ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "PYTORCH_ENABLE_MPS_FALLBACK": "1",
@@ -39,7 +41,8 @@ def supervised(
         yield
         return
     mailbox.set_status(ModelStatus("starting"))
-    layout.worker_log.write_bytes(b"")
+    with suppress(OSError):
+        layout.worker_log.write_bytes(b"")
     keeper = threading.Thread(target=_keep_running, args=(layout, settings, stopping, on_failure), daemon=True)
     keeper.start()
     try:
@@ -47,22 +50,48 @@ def supervised(
     finally:
         stopping.set()
         keeper.join()
-        mailbox.set_status(ModelStatus("off"))
+        if layout.store.exists():
+            mailbox.set_status(ModelStatus("off"))
 
 
 def _keep_running(
     layout: Layout, settings: LearnerSettings, stopping: threading.Event, on_failure: Callable[[str], None]
 ) -> None:
     mailbox, delay, said = Mailbox(layout.cache), 1, None
+
+    def report(cause: str) -> None:
+        nonlocal said
+        if layout.store.exists():  # or the message would make a folder where the project belongs
+            mailbox.set_status(ModelStatus("failed", cause))
+        if cause != said:
+            said = cause
+            with suppress(OSError):  # the server's output may go to the full disk too
+                on_failure(cause)
+
     while not stopping.is_set():
+        if not is_in_place(layout):
+            report(f"{layout.images} or its project is gone; the model goes on when it is back")
+            stopping.wait(FOLDER_POLL_SECONDS)
+            continue
         started = time.monotonic()
-        code = _run_once(layout, settings, stopping)
-        if stopping.is_set():
-            return
-        if mailbox.status().phase != "failed":
-            mailbox.set_status(ModelStatus("failed", f"the worker stopped (exit code {code}); starting it again"))
-        if (cause := mailbox.status().message) != said:
-            on_failure(said := cause)
+        try:
+            code = _run_once(layout, settings, stopping)
+        except OSError as error:
+            code = None
+            report(f"the worker cannot be started: {error}")
+        if stopping.is_set() or code == Mishap.FOLDER_GONE:
+            continue
+        if code == Mishap.OUT_OF_MEMORY:
+            before, (settings, advice) = settings, with_less_memory(settings)
+            report(advice)
+            if settings != before:
+                continue
+        elif code == Mishap.DISK_FULL:
+            report(f"the disk of {layout.root} is full; make room, and the model starts again by itself")
+        elif (status := mailbox.status()).phase == "failed":
+            report(status.message)
+        else:
+            report(f"the worker stopped (exit code {code}); starting it again")
         # One that keeps failing, say for want of a network, is tried less and less often.
         delay = 1 if time.monotonic() - started > LONGEST_RETRY_SECONDS else min(2 * delay, LONGEST_RETRY_SECONDS)
         stopping.wait(delay)

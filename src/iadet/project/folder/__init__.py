@@ -5,11 +5,11 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from iadet.errors import NotFoundError, UnreadableImageError
+from iadet.errors import NotFoundError, StorageError, UnreadableImageError
 from iadet.images.decode import read_header
 from iadet.images.scan import look
 from iadet.project.folder.content import Contents, as_listed, labelled_content
@@ -37,6 +37,7 @@ class ImageFolder:
         self._latest: ScanSummary | None = None
         self._to_hash: list[int] = []
         self._hashed_mark = 0
+        self._is_listed = False
         self.scanning = False
         """True while the first background scan may still find an image."""
 
@@ -44,6 +45,11 @@ class ImageFolder:
         """Bring the list up to date now. It reads no header of a new file; `measure_all` does."""
         self.compare(FULL_SPEED)
         return self.summary()
+
+    def scan_once(self) -> None:
+        """Scan, unless this process has listed the images already, in any way, or may not write the list."""
+        if not self._is_listed and os.access(self._store.db.path, os.W_OK):
+            self.compare(FULL_SPEED)
 
     def summary(self) -> ScanSummary:
         """The latest scan's findings, with all that has been learned of the files since."""
@@ -62,7 +68,7 @@ class ImageFolder:
 
     def add(self, paths: Iterable[str]) -> None:
         """List just these files, given relative to the folder."""
-        found = []
+        self._is_listed, found = True, []
         for path in paths:
             if (file := look(self.root, path)) is None:
                 raise NotFoundError(f"there is no image {path!r} in {self.root}")
@@ -78,7 +84,7 @@ class ImageFolder:
         """Keep the list up to date in the background. `on_checked` is called once, when every header has been read."""
         watcher = Watcher(self, self._store, on_checked)
         thread = threading.Thread(target=watcher.run, name="folder", daemon=True)
-        self.scanning = True
+        self.scanning = self._is_listed = True
         thread.start()
         try:
             yield
@@ -86,7 +92,8 @@ class ImageFolder:
             watcher.stop.set()
             thread.join(STOP_WAIT_SECONDS)
             if not thread.is_alive():
-                self.hash_labelled(seconds=0.25)
+                with suppress(StorageError):
+                    self.hash_labelled(seconds=0.25)
 
     def measured(self, image_id: int) -> ImageRecord:
         """The image's record as its file now is: with its size, or else its problem or its being missing."""
@@ -167,6 +174,7 @@ class ImageFolder:
         with self._scan_lock:
             scan = Scan(self.root, self._store, self._contents, pace, first=self._latest is None)
             scan.run()
+            self._is_listed = True
             self._latest = ScanSummary(causes=scan.walk.unusable, renamed=scan.renamed)
         if scan.refreshed_labelled:
             with self._hash_lock:  # some could not be hashed while they were away

@@ -24,7 +24,7 @@ LEAST_RESCAN_SECONDS = 2.0
 LONGEST_LOOK_SECONDS = 60.0
 # Waits, as multiples of what the last scan or look at the folders' times cost.
 WAIT_WHEN_IDLE, WAIT_WHEN_CHANGING = 200, 3
-STORAGE_RETRY_SECONDS = 10
+STORAGE_RETRY_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class Watcher:
 
     def __init__(self, folder: "ImageFolder", store: Store, on_checked: Callable[[ScanSummary], None] | None) -> None:
         self._folder, self._files, self._on_checked = folder, Files(store.db), on_checked
+        self._db, self._fault = store.db, ""
         self.stop = threading.Event()
         self._pace = Gentle(self.stop)
         self._latest: Scan | None = None
@@ -55,12 +56,15 @@ class Watcher:
     def _step(self) -> float:
         """Do what is due, and return how long to wait."""
         try:
+            self._db.follow_file()
             if time.monotonic() >= self._scan_due or self._folders_changed():
                 self._scan()
             hashed = self._folder.hash_labelled(SLICE_SECONDS, self._pace)
             return TICK_SECONDS if self._measure() and hashed else 0
         except StorageError as error:
-            log.warning("The folder scan will try again: %s", error)
+            if str(error) != self._fault:
+                log.warning("The folder scan will try again: %s", error)
+            self._fault, self._scan_due = str(error), 0.0
             self._folder.scanning = False
             return STORAGE_RETRY_SECONDS
 

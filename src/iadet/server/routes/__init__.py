@@ -12,6 +12,7 @@ from iadet.project.checking import annotator_name
 
 async def _project(request: Request) -> Project:
     project: Project = request.app.state.project
+    project.store.db.follow_file()
     return project
 
 
