@@ -16,7 +16,7 @@ from iadet.worker.suspects import worst_box
 
 LEAST_WITH_BOXES = 10
 MOST_TAUGHT, MOST_TAUGHT_PER_CLASS = 200, 30
-PASSES, LEAST_TRAINING = 50, 2000
+PASSES, LEAST_TRAINING = 50, 1000
 """Training ends after this many images for each example, or that many in all if it is more."""
 
 Examples = Mapping[int, Example]

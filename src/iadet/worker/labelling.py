@@ -31,4 +31,4 @@ def label_rest(layout: Layout, store: Store, learner: Learner, batch: int) -> It
 
 
 def _proposed(found: Prediction) -> list[Predicted]:
-    return [boxed(found, index) for index in found.proposed.nonzero()[0]]
+    return [boxed(found, index) for index in found.proposed.nonzero()[0].tolist()]

@@ -31,7 +31,8 @@ class Suspect(msgspec.Struct, array_like=True):
 
 def worst_box(example: Example, found: Prediction) -> Suspect | None:
     """None if they agree."""
-    boxes, chances, classes = (values[:MOST_PREDICTED] for values in (found.boxes, found.scores, found.class_ids))
+    best = slice(MOST_PREDICTED)
+    boxes, chances, classes = found.boxes[best], found.scores[best], found.class_ids[best]
     overlap, same = iou(example.boxes, boxes), example.class_ids[:, None] == classes
     ignored = intersection(boxes, example.ignored).max(1, initial=0) > 0.5 * area(boxes)
     # How far each predicted box is an object that no label accounts for.
@@ -68,4 +69,4 @@ def boxed(found: Prediction, index: int) -> Predicted:
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    return ((values - low) / (high - low)).clip(0, 1)
+    return np.interp(values, (low, high), (0, 1))
