@@ -118,7 +118,7 @@ def test_it_refuses_without_labels_a_model_or_images(project, truth):
         project.label_rest(SPOTTER)
     for path, boxes in truth.items():
         project.save(path, boxes)
-    with pytest.raises(IadetError, match="needs a model"):
+    with pytest.raises(IadetError, match="has no model"):
         project.label_rest(LearnerSettings("none"))
     with pytest.raises(IadetError, match="no image is left"):
         project.label_rest(SPOTTER)

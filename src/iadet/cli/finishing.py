@@ -1,12 +1,14 @@
 """`iadet estimate`, `iadet label-rest`, `iadet undo-label-rest` and `iadet find-mistakes`."""
 
+import sys
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Annotated
 
 import typer
 
-from iadet.cli.options import Device, Images, LearnerName, LearnerOptions, ProjectFolder, Threads, parse_options
+from iadet.cli.models import Learner, use_worker_environment
+from iadet.cli.options import Device, Images, LearnerOptions, ProjectFolder, Threads, parse_options
 from iadet.cli.progress import progress_bars
 
 commands = typer.Typer()
@@ -47,20 +49,21 @@ def label_rest(
     top: Top = 10,
     list_only: ListOnly = False,
     as_json: AsJson = False,
-    learner: LearnerName = "default",
+    learner: Learner = None,
     options: LearnerOptions = None,
     device: Device = "auto",
     threads: Threads = None,
 ) -> None:
     """Have the model label the images that are left."""
+    use_worker_environment()
     from iadet.learners.protocol import LearnerSettings
     from iadet.project import Project
     from iadet.project.reports import counted
 
-    settings = LearnerSettings(learner, parse_options(options), device, threads)
+    settings = LearnerSettings(learner or "", parse_options(options), device, threads)
     with Project(images, project, create=False) as opened, progress_bars() as progress:
-        if not list_only:
-            opened.label_rest(settings, progress)
+        if not list_only and (remark := opened.label_rest(settings, progress).remark):
+            print(remark, file=sys.stderr)
         page = opened.model_boxes(limit=top)
     lines = [f"The model has labelled {counted(page.labelled, 'image')}, and found objects in {page.total:,}."]
     if page.unlabelled:
@@ -89,17 +92,18 @@ def find_mistakes(
     top: Top = 20,
     list_only: ListOnly = False,
     as_json: AsJson = False,
-    learner: LearnerName = "default",
+    learner: Learner = None,
     options: LearnerOptions = None,
     device: Device = "auto",
     threads: Threads = None,
 ) -> None:
     """Rank the done images by likely missing, stray, loose or wrong-class boxes."""
+    use_worker_environment()
     from iadet.learners.protocol import LearnerSettings
     from iadet.project import Project
     from iadet.project.reports import counted
 
-    settings = LearnerSettings(learner, parse_options(options), device, threads)
+    settings = LearnerSettings(learner or "", parse_options(options), device, threads)
     with Project(images, project, create=False) as opened, progress_bars() as progress:
         if not list_only:
             opened.find_mistakes(settings, progress)

@@ -1,12 +1,13 @@
 """The end of the work: when to stop, having the model label the rest, and finding label mistakes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 
 from iadet.errors import InputError, NotFoundError
 from iadet.formats.labels import Progress, silent
-from iadet.learners import NO_LEARNER, resolve
 from iadet.learners.protocol import LearnerSettings
+from iadet.models import stored
 from iadet.project.annotating import Annotating
 from iadet.project.checking import require_revision
 from iadet.project.finishing.estimates import Estimate, estimate
@@ -20,7 +21,6 @@ from iadet.store.saves import done_with_boxes
 from iadet.worker.checking import LEAST_WITH_BOXES, check_labels
 from iadet.worker.job_files import JobKind, Report, Request
 from iadet.worker.labelling import label_rest
-from iadet.worker.training import trained
 
 
 class Finishing(Annotating):
@@ -29,16 +29,20 @@ class Finishing(Annotating):
         return estimate(self._sampling.sample(), Listing(self.store.db).counts()["open"])
 
     def label_rest(self, learner: LearnerSettings | None = None, progress: Progress = silent) -> ModelPage:
-        """Have the model label the open images, once it has learned every label. Returns `model_boxes()`.
+        """Have the model label the open images. Returns `model_boxes()`.
 
-        If it is interrupted, its boxes so far stay, and the next call goes on from there.
+        `learner` defaults to the project's last, and is trained first if it is behind the labels.
+        After an interruption the boxes so far stay, and the next call goes on from there.
         """
-        settings = _usable(learner)
+        from iadet.models.training import catch_up  # kept out of the editor's start
+
+        model = stored.stored_model(self.layout, self.store, learner)
         self.folder.scan()
         request, keep = self._begin("rest")
-        model = trained(self.layout, settings, progress)
-        self._run_here(label_rest(self.layout, self.store, model, request.batch), keep, progress)
-        return self.model_boxes()
+        remark = catch_up(model, self.store, progress)
+        built = stored.build(model.settings, model.weights, stored.class_names(self.store), self.layout.cache)
+        self._run_here(label_rest(self.layout, self.store, built, request.batch), keep, progress)
+        return replace(self.model_boxes(), remark=remark)
 
     def model_boxes(self, *, offset: int = 0, limit: int = 100) -> ModelPage:
         """The images to which `label_rest` gave boxes, by their least sure box. Confirming one takes it off."""
@@ -55,7 +59,7 @@ class Finishing(Annotating):
 
     def find_mistakes(self, learner: LearnerSettings | None = None, progress: Progress = silent) -> MistakePage:
         """Check each done image against a model that did not train on it. Returns `mistakes()`."""
-        settings = _usable(learner)
+        settings = stored.stored_model(self.layout, self.store, learner).settings
         self.folder.scan()
         _, keep = self._begin("mistakes")
         self._run_here(check_labels(self.layout, self.store, settings), keep, progress)
@@ -112,10 +116,3 @@ class Finishing(Annotating):
     @cached_property
     def _runner(self) -> Runner:
         return Runner(self.layout, self.mailbox)
-
-
-def _usable(settings: LearnerSettings | None) -> LearnerSettings:
-    settings = settings or LearnerSettings()
-    if resolve(settings.name) == NO_LEARNER:
-        raise InputError(f"this needs a model, and the learner {NO_LEARNER!r} has none")
-    return settings

@@ -38,6 +38,8 @@ class ModelPage:
     total: int
     """The labelled ones that have boxes."""
     images: list[ModelImage]
+    remark: str | None = None
+    """From `label_rest`, if the model was behind the labels."""
 
 
 def keep_boxes(store: Store, folder: ImageFolder, batch: int, answers: Sequence[Answer]) -> None:
