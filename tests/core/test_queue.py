@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from iadet import Project
@@ -67,3 +69,26 @@ def test_an_image_opened_out_of_turn_is_predicted_first(project):
 def test_an_unknown_order_lists_the_known(project):
     with pytest.raises(InputError, match="random, file"):
         project.queue.set_order("best")
+
+
+def test_a_draft_renews_a_lease_and_an_expired_one_is_not_taken_back(project, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(queue, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    slow = project.next_image("slow")
+    now[0] += 0.9 * queue.LEASE_SECONDS
+    project.save(slow.id, [], done=False, annotator="slow")
+    now[0] += 0.9 * queue.LEASE_SECONDS
+    assert project.next_image("second").id != slow.id
+    now[0] += 0.2 * queue.LEASE_SECONDS
+    assert project.next_image("third").id == slow.id
+    assert project.next_image("slow").id != slow.id
+
+
+def test_a_save_records_the_order_that_served_it_and_to_whom(project):
+    first = project.next_image("ann")
+    project.set_order("file")
+    project.save(first.id, [], annotator="ann")
+    second = project.next_image("ann")
+    assert (first.reason, second.reason) == ("Drawn at random", "Next by name")
+    project.save(second.id, [], annotator="another")
+    assert [project.history(view.id)[0].chosen_by for view in (first, second)] == ["random", None]

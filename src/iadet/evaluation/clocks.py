@@ -57,9 +57,11 @@ class _HeldMailbox(Mailbox):
 class VirtualClock:
     """Runs the worker's steps in turn with the robot. A step sees the labels of its start, and shows at its end."""
 
-    def __init__(self, layout: Layout, learner: Learner | None, settings: Settings) -> None:
+    def __init__(
+        self, layout: Layout, learner: Learner | None, settings: Settings, named: LearnerSettings | None = None
+    ) -> None:
         self._outbox = _HeldMailbox(layout.cache)
-        self._worker = Worker(layout, learner, self._outbox) if learner else None
+        self._worker = Worker(layout, learner, self._outbox, named) if learner else None
         self._settings = settings
         self._now = self._step_ends = 0.0
 

@@ -87,7 +87,8 @@ class Session:
         started = time.perf_counter()
         watch = None if self.run.learner.name == NO_LEARNER else Stopwatch(self.new_learner())
         loading = time.perf_counter() - started
-        with closing(VirtualClock(self.project.layout, watch and watch.as_learner(), self.run.settings)) as virtual:
+        learner = watch and watch.as_learner()
+        with closing(VirtualClock(self.project.layout, learner, self.run.settings, self.run.learner)) as virtual:
             self._label_all(virtual)
             self._keep_checkpoint(virtual)
         return {"learner_load_seconds": loading, "learner_seconds": watch.seconds if watch else 0.0}

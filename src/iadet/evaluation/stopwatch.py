@@ -3,7 +3,7 @@
 import time
 from typing import Any, cast
 
-from iadet.learners.protocol import Learner
+from iadet.learners.protocol import Glancing, Learner
 
 
 class Stopwatch:
@@ -12,6 +12,8 @@ class Stopwatch:
     def __init__(self, learner: Learner) -> None:
         self._learner = learner
         self.seconds = 0.0
+        if isinstance(learner, Glancing):  # from Python 3.12, that check does not ask `__getattr__`
+            self.glance = self.__getattr__("glance")
 
     def as_learner(self) -> Learner:
         return cast(Learner, self)

@@ -57,6 +57,9 @@ class Queue:
         self._lines: dict[str | None, _Line] = {}
         self._browsed: deque[int] = deque(maxlen=1)
         self._wanted: list[int] = []
+        self._drawn: set[int] = set()
+        """Open images that were drawn at random. One that left its line comes back only as a draw: the worker has
+        seen it early, and a ranking that took the good ones would leave the sample the bad."""
         self._told: Wish | None = None
         self.set_order("random")
 
@@ -109,9 +112,9 @@ class Queue:
             return self._lines.get(annotator, _Line()).ids
 
     def reserved(self) -> list[int]:
-        """The images in anyone's line."""
+        """The images in anyone's line, and those kept for the sample."""
         with self._lock:
-            return self._reserved()
+            return [*self._reserved(), *self._drawn]
 
     # These two take no lock, so they can be called inside a transaction while a lease waits for the store.
     def chosen_by(self, annotator: str | None, image_id: int) -> str | None:
@@ -137,7 +140,8 @@ class Queue:
         return [image_id for image_id in chain.from_iterable(turns) if image_id is not None]
 
     def _drop_finished(self) -> None:
-        still_open = self._store.images.still_open(self._reserved())
+        still_open = self._store.images.still_open([*self._reserved(), *self._drawn])
+        self._drawn &= still_open
         for line in self._lines.values():
             line.choices = [choice for choice in line.choices if choice.image_id in still_open]
 
@@ -145,7 +149,7 @@ class Queue:
         if self.order_name not in RANKED:
             return []
         picks = dict(self.ranking().picks)
-        free = self._store.images.still_open(picks).difference(self._reserved())
+        free = self._store.images.still_open(picks).difference(self._reserved(), self._drawn)
         return [_Choice(image_id, self.order_name, reason) for image_id, reason in picks.items() if image_id in free]
 
     def _choose(self, line: _Line, picks: list[_Choice]) -> _Choice | None:
@@ -156,6 +160,8 @@ class Queue:
             return picks.pop(0)
         if not (drawn := self._order.choose(1, reserved)):
             return None
+        if self.order_name in ("random", *RANKED):
+            self._drawn.add(drawn[0])
         if self.order_name not in RANKED:
             return _Choice(drawn[0], self.order_name, REASONS.get(self.order_name))
         if not picks:

@@ -5,13 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from iadet.errors import InputError
-from iadet.formats.labels import LabelledImage
+from iadet.formats.labels import LabelledImage, Progress, silent
 from iadet.formats.naming import SPLITS
 from iadet.formats.source import folder_of
+from iadet.layout import Layout
+from iadet.project.near_copies import scenes
 from iadet.records import Split
-from iadet.store.files import shuffle_key
+from iadet.store.files import shuffle_key, sort_key
 
 USUAL_SHARES = (80.0, 20.0)
+
+Groups = dict[str, list[LabelledImage]]
 
 
 def checked_shares(shares: Sequence[float]) -> dict[Split, float]:
@@ -21,11 +25,26 @@ def checked_shares(shares: Sequence[float]) -> dict[Split, float]:
     return {split: share / sum(shares) for split, share in zip(SPLITS, shares, strict=False) if share}
 
 
-def assign(images: Sequence[LabelledImage], shares: dict[Split, float], seed: int, by_folder: bool) -> dict[int, Split]:
-    """A split for each image that has none, which brings the whole as near to `shares` as it can."""
-    groups: dict[str, list[LabelledImage]] = defaultdict(list)
+def assign(
+    images: Sequence[LabelledImage],
+    shares: dict[Split, float],
+    seed: int,
+    by_folder: bool,
+    layout: Layout | None = None,
+    progress: Progress = silent,
+) -> dict[int, Split]:
+    """A split for each image that has none, which brings the whole as near to `shares` as it can.
+
+    Given the project's `layout`, it reads the pixels and keeps near copies on one side.
+    """
+    if all(image.split for image in images):
+        return {}
+    groups: Groups = defaultdict(list)
     for image in images:
         groups[folder_of(image.path) if by_folder else image.path].append(image)
+    if layout:
+        paths = [image.path for image in images]
+        groups = _joined(groups, dict(zip(paths, scenes(layout, paths, progress), strict=True)), shares)
     assigned: dict[int, Split] = {}
     free = []
     for name, members in groups.items():
@@ -46,3 +65,29 @@ def assign(images: Sequence[LabelledImage], shares: dict[Split, float], seed: in
         sizes[chosen] += len(groups[name])
         assigned |= {image.id: chosen for image in groups[name]}
     return assigned
+
+
+def _joined(groups: Groups, scene_of: dict[str, int], shares: dict[Split, float]) -> Groups:
+    """`groups`, with those that share a scene made one."""
+    leaders = {name: name for name in groups}
+
+    def leader(name: str) -> str:
+        while leaders[name] != name:
+            leaders[name] = name = leaders[leaders[name]]
+        return name
+
+    names, first_with = sorted(groups, key=sort_key), dict[int, str]()
+    for name in names:
+        for image in groups[name]:
+            leaders[leader(name)] = leader(first_with.setdefault(scene_of[image.path], name))
+    sizes = Counter(leader(name) for name in names for _ in groups[name])
+    # A scene that is nearly the whole set would leave nothing to validate on, so it is cut into long stretches.
+    most, stretch = len(scene_of) * (1 + max(shares.values())) / 2, len(scene_of) * min(shares.values())
+    joined: Groups = defaultdict(list)
+    filling: dict[str, str] = {}
+    for name in names:
+        scene = leader(name)
+        if scene not in filling or (sizes[scene] > most and len(joined[filling[scene]]) >= stretch):
+            filling[scene] = name
+        joined[filling[scene]] += groups[name]
+    return joined

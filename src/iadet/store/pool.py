@@ -6,23 +6,25 @@ from collections.abc import Collection, Iterator
 from iadet.store.database import Database
 from iadet.store.images import OPEN, USABLE
 
-PAGE = 5000
+PAGE = 2000
 
 
 class Pool:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def files(self) -> Iterator[list[tuple[int, int, bool]]]:
+    def last_id(self) -> int:
+        return int(self._db.value("SELECT coalesce(max(id), 0) FROM images"))
+
+    def files(self, after: int) -> Iterator[list[tuple[int, int, bool]]]:
         """Pages of each usable image's id, a number that changes with its file, and whether it is open."""
-        last = 0
         while rows := self._db.rows(
             f"""SELECT id, modified_ns + bytes, {OPEN} FROM images NOT INDEXED
                 WHERE id > ? AND {USABLE} ORDER BY id LIMIT {PAGE}""",
-            last,
+            after,
         ):
             yield rows
-            last = rows[-1][0]
+            after = rows[-1][0]
 
     def untouched(self, ids: Collection[int]) -> dict[int, str]:
         """The paths of those of `ids` that are open and unseen."""
