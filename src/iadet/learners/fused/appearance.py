@@ -6,19 +6,29 @@ from torch import Tensor
 
 from iadet.boxes import Floats
 
-FEATURES = 32
+FEATURES = 48
+MEANING_WHITENING, TEXTURE_WHITENING = 0.1, 0.22
+"""The power of its variance that each direction is divided by. Full whitening, 0.5, drowns objects in detail."""
+TEXTURE_WEIGHT = 0.9
+MOST_SAMPLES = 3072
 
 
 def appearance_of(patches: Tensor, cells: Tensor, pixels: Tensor) -> Floats:
-    """`patches` is (rows, columns, two layers), `cells` twice as fine, and `pixels` uint8 and 16 times as fine."""
-    last_layer = patches[..., patches.shape[2] // 2 :].float()
-    meaning = F.interpolate(_components(last_layer).permute(2, 0, 1)[None], scale_factor=2, mode="bilinear")
-    return F.normalize(torch.stack([meaning[0].permute(1, 2, 0), _components(cells.float())], 2), dim=3).numpy()
+    """(cell rows, cell columns, 2, FEATURES): what each cell shows, and its texture, against the picture's mean.
+
+    `patches` is (rows, columns, two layers) and `cells` is twice as fine. The earlier layer and the colours of
+    `pixels` find no more objects, so they are left out.
+    """
+    meaning = _components(patches[..., patches.shape[2] // 2 :], MEANING_WHITENING)
+    meaning = F.interpolate(meaning.permute(2, 0, 1)[None], scale_factor=2, mode="bilinear")[0].permute(1, 2, 0)
+    return torch.stack([meaning, TEXTURE_WEIGHT * _components(cells, TEXTURE_WHITENING)], 2).cpu().numpy()
 
 
-def _components(cells: Tensor) -> Tensor:
-    """`cells` in the directions in which they differ most within their picture."""
-    rows = cells.flatten(0, 1) - cells.mean((0, 1))
-    variances, directions = torch.linalg.eigh(rows.T @ rows / len(rows))
-    reduced: Tensor = rows @ directions[:, -FEATURES:] / (variances[-FEATURES:] + 1e-3) ** 0.25
-    return reduced.view(*cells.shape[:2], -1)
+def _components(grid: Tensor, whitening: float) -> Tensor:
+    """`grid` in the directions in which it varies most, with a mean squared length of 1."""
+    rows = grid.flatten(0, 1).float()
+    rows = rows - rows.mean(0)
+    some = rows[:: 1 + (len(rows) - 1) // MOST_SAMPLES]
+    variances, directions = torch.linalg.eigh(some.T @ some / len(some))
+    reduced: Tensor = rows @ (directions[:, -FEATURES:] / variances[-FEATURES:].clamp(min=1e-6) ** whitening)
+    return (reduced / (reduced.square().sum(1).mean().sqrt() + 1e-6)).view(*grid.shape[:2], -1)
