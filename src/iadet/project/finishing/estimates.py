@@ -73,14 +73,14 @@ def estimate(sample: Sample, images_left: int) -> Estimate:
         return Estimate(count, images_left, [f"Too few random images are done: {count} of {LEAST_SAMPLES}."])
     random, notes = np.random.default_rng(0), []
     objects = _objects_left(sample, images_left, random)
-    right, proposed, present = sample.trials.T
     precision = recall = None
-    if len(right) < LEAST_SAMPLES:
-        notes.append(f"The model had looked at too few of the random images: {len(right)} of {LEAST_SAMPLES}.")
+    if len(sample.trials) < LEAST_SAMPLES:
+        notes.append(f"The model had looked at too few of the random images: {len(sample.trials)} of {LEAST_SAMPLES}.")
     else:
-        if (precision := _share(right, proposed, images_left, random)) is None:
+        precision, recall = _precision_and_recall(sample, images_left, objects, random)
+        if precision is None:
             notes.append("Too few of the recent random images had proposals to give a precision.")
-        if (recall := _share(right, present, images_left, random)) is None:
+        if recall is None:
             notes.append("Too few of the recent random images held objects to give a recall.")
     if (seconds := _seconds_left(sample, images_left, objects, random)) is None:
         notes.append("Too few of the random images were labelled without a break to give a time.")
@@ -105,7 +105,8 @@ def _objects_left(sample: Sample, images_left: int, random: np.random.Generator)
     fit = (counts * np.log(means) - means).sum(1)
     # One imagined clump keeps a sample that happened to be even, or empty, from seeming sure.
     scatter = ((counts - means[fit.argmax()]) ** 2).sum() + sample.clump**2
-    chances = np.exp((fit - fit.max()) * (counts.sum() + sample.clump) / scatter)
+    prior = np.gradient(left) ** 0.5  # a flat one would seldom allow that nearly nothing is left
+    chances = prior * np.exp((fit - fit.max()) * (counts.sum() + sample.clump) / scatter)
     return random.choice(left, DRAWS, p=chances / chances.sum())
 
 
@@ -116,14 +117,23 @@ def _mixes(weights: Values, images_left: int, random: np.random.Generator) -> Va
     return np.asarray(mixes / mixes.sum(1, keepdims=True))
 
 
-def _share(part: Values, whole: Values, images_left: int, random: np.random.Generator) -> Values | None:
+def _precision_and_recall(
+    sample: Sample, images_left: int, objects_left: Values, random: np.random.Generator
+) -> tuple[Values | None, Values | None]:
     """The boxes of one image are right or wrong together, so it is images that are drawn."""
-    if np.count_nonzero(whole) < LEAST_WITH_BOXES:
-        return None
+    trials, since = sample.trials, slice(-len(sample.trials), None)
     # Half an image that is all right and half that is all wrong, or a clean record would seem certain.
-    size = whole[whole > 0].mean() ** 0.5
-    mixes = _mixes(np.append(np.ones(len(part)), [0.5, 0.5]), images_left, random)
-    return mixes @ np.append(part, [size, 0]) / (mixes @ np.append(whole, [size, size]))
+    size = (trials[:, 1:].sum() / max(np.count_nonzero(trials[:, 1:]), 1)) ** 0.5
+    right, proposed, present = np.concatenate([trials, [[size, size, size], [0, size, size]]]).T
+    mixes = _mixes(np.append(np.ones(len(trials)), [0.5, 0.5]), images_left, random)
+    # Where another order has taken objects since, the false boxes of empty images weigh more.
+    density = (objects_left + sample.objects_since[since].mean()) / (images_left + sample.images_since[since].mean())
+    mixes[:, present > 0] *= np.minimum(objects_left / images_left / density, 1)[:, None]
+    precision, recall = (
+        mixes @ right / (mixes @ whole) if np.count_nonzero(whole[:-2]) >= LEAST_WITH_BOXES else None
+        for whole in (proposed, present)
+    )
+    return precision, recall
 
 
 def _seconds_left(sample: Sample, images_left: int, objects_left: Values, random: np.random.Generator) -> Values | None:
