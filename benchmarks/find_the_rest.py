@@ -51,7 +51,7 @@ def main() -> None:
     with new_project(dataset.folder, name, given.cache) as (project, worker):
         for image in images:
             project.queue.note_browsed(project.image(image.path).id)
-            while worker.step():
+            while worker.step() and project.mailbox.appearance(image.picture) is None:
                 pass
             for _ in range(given.pairs):
                 clicks, causes, wait = attempt(project, image, chance.sample(image.objects, len(image.objects)))

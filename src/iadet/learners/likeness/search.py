@@ -12,6 +12,8 @@ from iadet.learners.likeness.template import CORE, RIM, centred, describe, match
 
 MOST_EXAMPLES, MOST_FOUND = 50, 3000
 ROUNDS, MOST_JOINING = 2, 40
+LEAST_CHANCE = 0.02
+"""The end of the editor's slider."""
 LARGEST_SIDE = 9
 """In cells. Larger examples are looked for on a coarser grid."""
 BLUR = 0.06
@@ -26,7 +28,7 @@ BIAS = -3.0
 WEIGHTS = np.array([6.3, 2.4, -3.1, -2.1], np.float32)
 """Log odds of a right box, by logistic regression, for: the examples' stuff, their layout, going on past the edges,
 and having had to be reshaped."""
-REJECTION_WEIGHT, REJECTION_MARGIN = 15.0, 0.1
+REJECTION_WEIGHT, REJECTION_MARGIN = 30.0, 0.07
 """A box loses odds once it is clearly more like a rejected one than like any example."""
 
 
@@ -52,7 +54,8 @@ class Search:
             _, chances, looks = self._round(template, MOST_JOINING)
             template = (self._wanted.sum(0) + np.tensordot(chances, looks, 1)) / (len(self._wanted) + chances.sum())
         boxes, chances, _ = self._round(template, MOST_FOUND)
-        return boxes * self._step, chances
+        worthwhile = chances >= LEAST_CHANCE
+        return boxes[worthwhile] * self._step, chances[worthwhile]
 
     def _round(self, template: Floats, most: int) -> tuple[Floats, Floats, Floats]:
         found = matches(self._grid, template, self._size, most + len(self._decided))

@@ -1,4 +1,4 @@
-"""What an object looks like, as the features at 5 x 5 points of its box, and where a grid matches that."""
+"""What an object looks like, as the features at 5 x 5 points in and just around its box, and where a grid matches that."""
 
 import numpy as np
 from scipy import ndimage
@@ -6,7 +6,7 @@ from scipy import ndimage
 from iadet.boxes import Floats
 from iadet.learners.likeness.sampling import sample, sample_rows
 
-STEPS = np.linspace(-0.5, 0.5, 5, dtype=np.float32)
+STEPS = np.linspace(-0.55, 0.55, 5, dtype=np.float32)
 POINTS = np.array([(x, y) for y in STEPS for x in STEPS], np.float32)
 """In sides of the box, from its centre."""
 
@@ -16,7 +16,7 @@ def _shares(weights: Floats) -> Floats:
 
 
 _RADII = np.linalg.norm(POINTS, axis=1)
-CORE, RIM, WHOLE = map(_shares, (np.exp(-20 * _RADII**2), _RADII >= 0.5, np.exp(-2 * _RADII**2)))
+CORE, RIM, WHOLE = map(_shares, (np.exp(-20 * _RADII**2), _RADII > 0.5, np.exp(-2 * _RADII**2)))
 """Weights of the points: for the object itself, for what lies around it, and for both."""
 RIM_PENALTY, BACKGROUND_SHARE = 0.8, 0.6
 LEAST_MATCH = 0.15
