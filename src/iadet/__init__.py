@@ -5,6 +5,7 @@ if TYPE_CHECKING:
     from iadet.errors import IadetError, InputError, ModelError, NotFoundError, StaleRevisionError, StorageError
     from iadet.evaluation import simulate
     from iadet.learners.protocol import LearnerSettings
+    from iadet.models.model import Detections, Model
     from iadet.project import Project
     from iadet.project.restoring import backups, restore
     from iadet.records import Box, ImageView, Proposal
@@ -12,10 +13,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Box",
+    "Detections",
     "IadetError",
     "ImageView",
     "InputError",
     "LearnerSettings",
+    "Model",
     "ModelError",
     "NotFoundError",
     "Project",
@@ -33,6 +36,7 @@ _HOMES = {
     "errors": ("IadetError", "InputError", "ModelError", "NotFoundError", "StaleRevisionError", "StorageError"),
     "evaluation": ("simulate",),
     "learners.protocol": ("LearnerSettings",),
+    "models.model": ("Detections", "Model"),
     "project": ("Project",),
     "project.restoring": ("backups", "restore"),
     "records": ("Box", "ImageView", "Proposal"),

@@ -111,3 +111,8 @@ def test_the_command_and_the_server_load_no_torch():
     code = "import sys, iadet.cli; light = 'numpy' not in sys.modules; import iadet.server.app, iadet.evaluation;"
     code += "sys.exit(not light or 'torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_start_that_is_no_project_is_named_and_leaves_none(photos, tmp_path):
+    assert f"{tmp_path / 'gone'}: no such project" in refusal(photos, "--model", tmp_path / "gone")
+    assert not (photos / ".iadet").exists()

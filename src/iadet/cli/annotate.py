@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from iadet.cli.options import (
+    LEARNER_NAMES,
     Device,
     Images,
     LearnerName,
@@ -41,7 +42,12 @@ def annotate(
     browser: Browser = True,
     order: OrderName = "random",
     seed: Annotated[int, typer.Option(help="Fixes a new project's random order.")] = 0,
-    learner: LearnerName = "default",
+    model: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Start from the model and the classes of another project.")
+    ] = None,
+    learner: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"{LEARNER_NAMES}  [default: default, or that of --model]")
+    ] = None,
     options: LearnerOptions = None,
     device: Device = "auto",
     threads: Threads = None,
@@ -54,12 +60,14 @@ def annotate(
     from iadet.store.classes import clean_name
 
     # Checked first, so that a mistyped option leaves no new project behind.
-    settings = LearnerSettings(learner, parse_options(options), device, threads, seed)
+    settings = LearnerSettings(learner or ("" if model else "default"), parse_options(options), device, threads, seed)
     names = [clean_name(name) for name in classes.split(",") if name.strip()]
-    learners.resolve(learner)
+    learners.resolve(learner or "default")
     selection.find_order(order)
     with Project(images, project, seed=seed) as opened:
         opened.queue.set_order(order)
+        if model:
+            settings = opened.start_from(model, settings)
         serve(opened, classes=names, port=port, host=host, url=url, team=team, browser=browser, learner=settings)
 
 

@@ -14,14 +14,8 @@ ProjectFolder = Annotated[
 OrderName = Annotated[
     str, typer.Option("--order", metavar="NAME", help="Which image comes next: random, file, likely or informative.")
 ]
-LearnerName = Annotated[
-    str,
-    typer.Option(
-        "--learner",
-        metavar="NAME",
-        help="default, fixed, ssd300, fasterrcnn, none, or the hub name or folder of a transformers detector.",
-    ),
-]
+LEARNER_NAMES = "default, fixed, ssd300, fasterrcnn, none, or the hub name or folder of a transformers detector."
+LearnerName = Annotated[str, typer.Option("--learner", metavar="NAME", help=LEARNER_NAMES)]
 LearnerOptions = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of the learner; repeatable.")
 ]

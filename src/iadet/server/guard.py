@@ -3,11 +3,12 @@
 import secrets
 
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from iadet.limits import MAX_REQUEST_BYTES
+from iadet.limits import MAX_REQUEST_BYTES, MAX_REQUEST_VALUES
 from iadet.server.address import Address
 
 COOKIE_SECONDS = 365 * 24 * 3600
@@ -32,7 +33,7 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        await (self._answer(Request(scope)) or self._app)(scope, receive, send_with_headers)
+        await (self._answer(Request(scope)) or self._app)(scope, _counting(receive), send_with_headers)
 
     def _answer(self, request: Request) -> Response | None:
         """A refusal or the sign-in; None lets the request through."""
@@ -48,7 +49,7 @@ class Guard:
                 self._cookie, self._token, COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
             )
             return response
-        if not path.startswith("/api"):
+        if not path.startswith("/api/"):
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if not self._is_token(bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie, "")):
@@ -61,6 +62,21 @@ class Guard:
 
     def _is_token(self, text: str) -> bool:
         return secrets.compare_digest(text.encode(), self._token.encode())
+
+
+def _counting(receive: Receive) -> Receive:
+    """Parsed, a body of tiny values takes thirty times its size, so the signs that start one are counted first."""
+    values = 0
+
+    async def counted() -> Message:
+        nonlocal values
+        message = await receive()
+        values += sum(map(message.get("body", b"").count, b",[{"))
+        if values > MAX_REQUEST_VALUES:
+            raise HTTPException(413, f"a request holds at most {MAX_REQUEST_VALUES:,} values")
+        return message
+
+    return counted
 
 
 def _refusal(status: int, cause: str) -> Response:

@@ -45,6 +45,7 @@ def serve(
         port = listener.getsockname()[1]
         project.store.settings.set("last_port", port)
         _add_classes_once(project, list(classes))
+        project.remember_learner(learner)
         stack.enter_context(_terminate_as_interrupt())
         stack.enter_context(taking_regularly(project.layout, project.store.db))
         # The worker's slow start and the scan overlap with loading the web framework.

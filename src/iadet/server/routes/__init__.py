@@ -1,13 +1,18 @@
 """The HTTP API. Each route is a thin call of `Project`."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, TypeVar
 from urllib.parse import unquote_to_bytes
 
 from fastapi import Depends, Header, Request
+from pydantic import Field
 
 from iadet.project import Project
 from iadet.project.checking import annotator_name
+
+Item = TypeVar("Item")
+Many = Annotated[list[Item], Field(fail_fast=True)]
+"""A list in a body. Its check ends at the first fault: describing a million would take gigabytes."""
 
 
 async def _project(request: Request) -> Project:

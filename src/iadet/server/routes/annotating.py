@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict
 
 from iadet.records import Box, ImageView, Proposal
-from iadet.server.routes import Annotator, Open
+from iadet.server.routes import Annotator, Many, Open
 
 router = APIRouter()
 
@@ -14,9 +14,9 @@ class Save(BaseModel):
 
     revision: int
     done: bool
-    boxes: list[Box]
-    shown: list[Proposal] | None = None
-    rejected: list[Proposal] | None = None
+    boxes: Many[Box]
+    shown: Many[Proposal] | None = None
+    rejected: Many[Proposal] | None = None
 
 
 @router.post("/next", response_model=ImageView, responses={204: {"description": "No image is left"}})

@@ -10,12 +10,12 @@ from iadet.project.browsing import FoundBox
 from iadet.project.editing import BulkEdit
 from iadet.project.undo import Undone
 from iadet.records import ImageView
-from iadet.server.routes import Annotator, Open
+from iadet.server.routes import Annotator, Many, Open
 from iadet.store.class_changes import ClassEntry
 
 router = APIRouter()
 
-Boxes = Annotated[list[FoundBox], Body(embed=True)]
+Boxes = Annotated[Many[FoundBox], Body(embed=True)]
 Text = Annotated[str | None, Body(embed=True)]
 
 
