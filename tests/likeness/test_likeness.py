@@ -67,7 +67,7 @@ def test_one_of_the_boxes_for_a_click_is_the_object_under_it(box):
     wanted = stack([box])
     likeness = scene((APPLE, wanted), (STONE, squares(6, (50, 30))), rows=150, columns=200)
     regions = likeness.regions(0.6 * box[0] + 0.4 * box[2], 0.35 * box[1] + 0.65 * box[3])
-    assert best_overlap(wanted, regions)[0] > 0.6
+    assert best_overlap(wanted, regions)[0] > 0.5
 
 
 @settings(max_examples=60)

@@ -1,4 +1,4 @@
-"""What an object looks like, as the features at 5 x 5 points in and just around its box, and where a grid matches that."""
+"""What an object looks like, as features at 5 x 5 points in and around its box, and where a grid matches that."""
 
 import numpy as np
 from scipy import ndimage
