@@ -5,6 +5,7 @@ import pytest
 import torch
 from finetune.finetune_inputs import CLASSES, learner_of, same, save_tiny_detector, teach, train
 from PIL import Image
+from safetensors.torch import load_file, save_file
 
 from iadet.boxes import best_overlap
 from iadet.errors import ModelError
@@ -26,9 +27,11 @@ def test_the_graph_gives_the_learners_boxes(tmp_path, examples, kind):
         size = {"size": 64} if kind == "fasterrcnn" else {}
         learner = learner_of(kind, tmp_path, start="random", frozen=True, epochs=1, **size)
     else:
+        folder = save_tiny_detector(tmp_path / kind, kind)
         # An untrained RT-DETR ranks all places equally, so which it takes would be arbitrary.
-        more = {"start": "random", "repeats": 30} if kind == "rt_detr" else {}
-        learner = learner_of(save_tiny_detector(tmp_path / kind, kind), tmp_path, epochs=1, **more)
+        tensors = load_file(file := folder / "model.safetensors")
+        save_file({name: t + 0.1 * torch.randn_like(t) if t.ndim > 1 else t for name, t in tensors.items()}, file)
+        learner = learner_of(folder, tmp_path, epochs=1)
     with pytest.raises(ModelError, match="iadet train"):
         learner.export_onnx(tmp_path / "model.onnx")
     train(teach(learner, examples[:1]))

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from iadet import Box, Project
@@ -10,7 +11,9 @@ def write_squares(folder, count, lefts=(10, 30)):
     folder.mkdir(parents=True, exist_ok=True)
     truth = {}
     for number in range(count):
-        x, picture = lefts[number % len(lefts)], Image.new("RGB", (120, 90), (0, number, 0))
+        # No two are near copies, which a split would keep together.
+        ground = np.random.default_rng(number).integers(0, 125, (9, 12, 3), np.uint8)
+        x, picture = lefts[number % len(lefts)], Image.fromarray(ground).resize((120, 90), Image.Resampling.NEAREST)
         truth[f"{number}.png"] = [Box("red", (x, 5, x + 30, 35)), Box("blue", (x, 50, x + 30, 80))]
         for box in truth[f"{number}.png"]:
             ImageDraw.Draw(picture).rectangle((*box.box[:2], box.box[2] - 1, box.box[3] - 1), box.label)

@@ -8,6 +8,7 @@ from iadet import formats
 from iadet.errors import InputError
 from iadet.formats import FileWriter, coco, output
 from iadet.formats.labels import Dataset
+from iadet.images.scan import EXPORT_MARK
 from iadet.layout import STORE_FILE
 from iadet.models.drawing import pictures_of
 
@@ -69,4 +70,4 @@ def _holds_predictions(path: Path) -> bool:
 
 def _is_taken(folder: Path) -> bool:
     """It holds files, perhaps images, and no export made it."""
-    return folder.is_dir() and any(folder.iterdir()) and not (folder / output.EXPORT_MARK).exists()
+    return folder.is_dir() and any(folder.iterdir()) and not (folder / EXPORT_MARK).exists()

@@ -65,6 +65,7 @@ class Detector:
         classes = {item.id: item.name for item in recipe.classes}
         with _building:
             self.learner = build(settings, weights, classes, self.scratch, recipe.origin)
+        weights.unlink()  # a worker that is killed cleans nothing up
 
     def detect(self, picture: Picture, min_score: float | None) -> Boxes:
         """Without `min_score`, the boxes that are good enough to propose."""
@@ -75,7 +76,6 @@ class Detector:
         # A learner with a threshold of its own proposes its best box even below it, which suits only the editor.
         least = getattr(self.learner, "threshold", None) if min_score is None else min_score
         corners = found.boxes.clip(0, np.array([picture.width, picture.height] * 2, np.float32))
-        kept = (found.proposed if least is None else found.scores >= least) & (
-            corners[:, 2:] - corners[:, :2] > 0.01
-        ).all(1)
+        has_area = (corners[:, 2:] - corners[:, :2] > 0.01).all(1)
+        kept = has_area & (found.proposed if least is None else found.scores >= least)
         return Boxes(corners[kept], found.scores[kept], found.class_ids[kept])

@@ -20,12 +20,13 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
     """Returns what builds the inherited learner. For the same source a second time, it changes nothing."""
     if source.is_file():
         raise InputError(f"{source}: an exported model cannot learn any more; give the folder of its project")
-    if (root := find_project(source)) == layout.root:
-        return stored_model(layout, store, asked).settings
+    root = find_project(source)
     theirs = Store(root / STORE_FILE)
     with closing(theirs.db):
-        if store.settings.get(STARTED_FROM) == (source_id := theirs.settings.get("id")):
-            return stored_model(layout, store, asked).settings
+        source_id = theirs.settings.get("id")
+        if root == layout.root or store.settings.get(STARTED_FROM) == source_id:
+            own = stored_model(layout, store, asked)
+            return replace(own.settings, name=own.name)
         lent = stored_model(layout_of(root, theirs), theirs, asked)
         ours = replace(lent, layout=layout, name=lent.settings.name)
         if ours.weights.exists() and store.revisions.last_change():

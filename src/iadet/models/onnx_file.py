@@ -102,7 +102,7 @@ class OnnxDetector:
 def _session(content: bytes, device: str, threads: int | None) -> Any:
     """From bytes, so that a graph cannot name files beside it."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped,unused-ignore]
 
     onnxruntime.disable_telemetry_events()
     options, providers = onnxruntime.SessionOptions(), list[Any](["CPUExecutionProvider"])

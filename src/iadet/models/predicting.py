@@ -72,7 +72,7 @@ def find_inputs(paths: Sequence[Path]) -> Inputs:
         raise InputError("the images are on several drives; give those of one drive at a time")
     folder = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
     files: dict[Found, None] = {}
-    unusable = {}
+    unusable: dict[str, str] = {}
     for path in paths:
         name = path.relative_to(folder).as_posix()
         if path.is_dir():

@@ -68,7 +68,8 @@ def remember(store: Store, name: str, settings: LearnerSettings) -> None:
     if name == learners.NO_LEARNER:
         return
     built_in = settings.name in plugins.find("iadet.learners", learners.LEARNERS)
-    options = {key: _anchored(value) for key, value in settings.options.items()}
+    # A bare word such as `coco` is a choice, even beside a folder of that name.
+    options = {key: value if value.isalnum() else _anchored(value) for key, value in settings.options.items()}
     lasting = LearnerSettings(settings.name if built_in else _anchored(settings.name), options)
     others = [entry for entry in store.settings.get(LEARNERS_USED, []) if entry[0] != name]
     store.settings.set(LEARNERS_USED, [*others, [name, msgspec.to_builtins(lasting)]])
@@ -95,8 +96,7 @@ def class_names(store: Store) -> dict[int, str]:
 
 def _anchored(value: str) -> str:
     path = Path(value).expanduser()
-    # A bare word such as `coco` is a choice, even beside a folder of that name.
-    return str(path.resolve()) if not value.isalnum() and value and path.exists() else value
+    return str(path.resolve()) if value and path.exists() else value
 
 
 def _last_published(layout: Layout) -> str:

@@ -83,32 +83,30 @@ def train(
         compared = tested or dict(list(course.done.items())[:: len(course.done) // MOST_COMPARED + 1])
         seconds = 60 * (minutes or math.inf) / (2 if tested else 1)
         start = model.inherited if model.inherited.exists() else None
-        has_model = model.weights.exists()
-        learner = course.learner(model.weights if has_model else start)
+        has_weights = model.weights.exists()
+        learner = course.learner(model, model.weights if has_weights else start)
         by_class: dict[int, float] = {}
         if tested:
-            twin = course.learner(start) if has_model else learner
+            twin = course.learner(model, start) if has_weights else learner
             course.learn(twin, taught, seconds, "Training without the held-out images")
             by_class = course.score(twin, tested, "Scoring on the held-out images")
             del twin
-        before = _mean(course.score(learner, compared, "Scoring the model as it is")) if has_model else None
+
+        def judge(each: Learner, which: str) -> float:
+            return fmean(course.score(each, compared, f"Scoring {which}").values() or [0.0])
+
+        before = judge(learner, "the model as it is") if has_weights else None
         trained = course.learn(learner, course.lessons, seconds, "Training on all the images")
-        after = _mean(course.score(learner, compared, "Scoring the new model")) if trained or before is None else before
-        rival = in_use if in_use and in_use.name != model.name and in_use.weights.exists() else None
-        theirs = (
-            _mean(course.score(course.learner(rival.weights, rival), compared, "Scoring the model in use"))
-            if rival
-            else None
-        )
+        after = judge(learner, "the new model") if trained or before is None else before
         if replaced := before is None or (trained > 0 and after >= before):
             model.weights.parent.mkdir(exist_ok=True)
             with replacing(model.weights) as partial:
                 learner.save(partial)
         else:
             model.weights.touch()  # these labels have been weighed, so `catch_up` need not try them again
-    if theirs is not None:
-        before, after = theirs, max(after, before or 0)
-        replaced = after >= before
+        if in_use and in_use.name != model.name and in_use.weights.exists():
+            after, before = max(after, before or 0), judge(course.learner(in_use, in_use.weights), "the model in use")
+            replaced = after >= before
     named = {course.classes[class_id]: value for class_id, value in by_class.items()}
     return TrainingReport(sum(map(bool, course.lessons.values())), len(tested), named, before, after, replaced)
 
@@ -148,8 +146,8 @@ class _Course:
                 raise InputError(f"{layout.images}: the project's labelled images are not there")
             raise _no_labels(layout)
 
-    def learner(self, weights: Path | None, model: StoredModel | None = None) -> Learner:
-        return build((model or self._model).settings, weights, self.classes, self._model.layout.cache)
+    def learner(self, model: StoredModel, weights: Path | None) -> Learner:
+        return build(model.settings, weights, self.classes, self._model.layout.cache)
 
     def learn(self, learner: Learner, lessons: Mapping[int, Example | None], seconds: float, stage: str) -> int:
         """Until the learner is idle or the time is up. Returns how many images it trained on."""
@@ -190,10 +188,6 @@ def only_trainer(layout: Layout) -> Iterator[None]:
 
 def _has_objects(examples: Mapping[int, Example | None]) -> bool:
     return any(example and len(example.boxes) for example in examples.values())
-
-
-def _mean(by_class: Mapping[int, float]) -> float:
-    return fmean(by_class.values() or [0.0])
 
 
 def _no_labels(layout: Layout) -> InputError:

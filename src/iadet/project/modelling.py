@@ -48,7 +48,7 @@ class Modelling(Annotating):
         with suppress(IadetError):  # an old project may not say what its model is
             in_use = stored.stored_model(self.layout, self.store, LearnerSettings("", {}, device, threads))
         self.folder.scan()
-        report = train(model, self.store, self._held_out(), minutes, progress, in_use)
+        report = train(model, self.store, self._held_out(progress), minutes, progress, in_use)
         with self.store.db.transaction():
             if report.replaced or in_use.name != model.name:
                 stored.remember(self.store, model.name, model.settings)
@@ -79,12 +79,12 @@ class Modelling(Annotating):
         """Make `learner` the one whose model is trained, exported and predicted with."""
         stored.remember(self.store, learner.name, learner)
 
-    def _held_out(self) -> set[int]:
+    def _held_out(self, progress: Progress) -> set[int]:
         """The done images outside the training split. Those with no split yet are divided as an export would."""
         done = [record for record in self.store.images.all() if record.state == "done"]
         images = [LabelledImage(r.id, r.path, r.width, r.height, [], r.split) for r in done]
         if all(image.split == "train" for image in images) or all(image.split in ("val", "test") for image in images):
             images = [replace(image, split=None) for image in images]
         shares = splits.checked_shares(splits.USUAL_SHARES)
-        assigned = splits.assign(images, shares, self.store.settings.get("seed"), by_folder=False)
+        assigned = splits.assign(images, shares, self.store.settings.get("seed"), False, self.layout, progress)
         return {image.id for image in images if assigned.get(image.id, image.split) != "train"}
