@@ -3,11 +3,12 @@
 import shutil
 
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image
 
 from iadet import Box, Project
-from iadet.boxes import best_overlap, stack
+from iadet.boxes import best_overlap, iou, paired_iou, stack
 from iadet.errors import InputError, ModelError
 from iadet.images.samples import SAMPLE_CLASSES, write_samples
 from iadet.learners import make_learner
@@ -137,3 +138,22 @@ def test_a_model_loads_from_a_folder_and_a_wrong_folder_is_named(fruit, tmp_path
         make_learner(LearnerSettings(options={"encoder": str(tmp_path)}), workplace)
     with pytest.raises(ModelError, match="abacus"):
         make_learner(LearnerSettings(device="abacus"), workplace)
+
+
+@pytest.mark.parametrize("patches", [768, 1800])
+def test_the_exported_graph_gives_the_learners_boxes(fruit, loop, tmp_path, patches):
+    (project, worker), (folder, truth, _) = loop, fruit
+    *taught, last = truth
+    for path in taught[:2]:
+        project.save(path, truth[path])
+    train(worker, 8)
+    worker.learner._habits.patches = patches
+    exported = worker.learner.export_onnx(tmp_path / "model.onnx")
+    image = Image.open(folder / last).convert("RGB")
+    expected = worker.learner.predict(Picture(folder / last, *image.size))
+    boxes, scores, labels = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"image": np.array(image)})
+    sure = expected.scores > 0.5 * expected.scores[0]
+    twins = iou(expected.boxes[sure], boxes).argmax(1)
+    assert paired_iou(expected.boxes[sure], boxes[twins]).mean() > 0.85
+    assert np.abs(expected.scores[sure] - scores[twins]).mean() < 0.1
+    assert (np.array(exported.class_ids)[labels[twins]] == expected.class_ids[sure]).mean() > 0.8

@@ -1,16 +1,20 @@
+import random
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from iadet.boxes import stack
-from iadet.learners.fused.candidates import BLENDS
+from iadet.learners.fused.fusion import BLENDS
+from iadet.learners.fused.habits import tight_enough
 from iadet.learners.fused.head import cell_centres
-from iadet.learners.fused.stacker import fit, tight_enough
+from iadet.learners.fused.stacker import fit
 from iadet.learners.fused.targets import Targets
 from iadet.learners.fused.trials import Verdict
-from iadet.learners.fused.views import START_PATCHES, View, choose_patches
+from iadet.learners.fused.views import PIXELS_PER_PATCH, START_PATCHES, View, choose_patches
 from iadet.learners.protocol import Example, Picture
 
 CENTRES = cell_centres(6, 8, torch.device("cpu")).numpy()
@@ -39,7 +43,7 @@ def test_smaller_objects_get_more_patches():
 
 def test_a_coco_class_that_is_often_right_counts_in_full_even_beside_a_better_one():
     sure, hits = np.array([20, 5, 20], np.float32), np.array([11, 5, 0], np.float32)
-    verdict = Verdict(NONE, np.zeros(0), np.zeros((2, len(BLENDS))), sure, hits, objects=16)
+    verdict = Verdict(NONE, np.zeros(0, int), np.zeros(0), np.zeros((2, len(BLENDS))), sure, hits, objects=16)
     assert fit([{1: verdict}], {1: None}, 3, 0.5)[1].stand_ins.tolist() == [1, 1, 0]
 
 
@@ -54,3 +58,22 @@ def test_a_mirrored_view_mirrors_the_boxes():
 )
 def test_proposals_drawn_again_show_how_tight_a_box_must_be(accepted, redrawn, enough):
     assert tight_enough([Example(None, NONE, NONE, NONE, frozenset(), accepted, redrawn)]) == pytest.approx(enough)
+
+
+@given(st.integers(0, 10**6), st.integers(0, 550), st.integers(0, 350), st.integers(24, 250))
+def test_an_excerpt_shows_its_object_where_its_box_says(tmp_path_factory, seed, x, y, side):
+    path, box = tmp_path_factory.getbasetemp() / "excerpt.png", (x, y, x + side, y + side)
+    image = Image.new("RGB", (800, 600))
+    image.paste("white", box)
+    image.save(path, compress_level=0)
+    example = Example(Picture(path, 800, 600), stack([box]), np.array([1]), NONE, frozenset({1}))
+    view = View.of(example.picture, 1536).excerpt(example.boxes[0], random.Random(seed))
+    drawn = view.render().convert("L").point(lambda grey: grey > 127).getbbox()
+    assert np.abs(view.showing(example).boxes * PIXELS_PER_PATCH - drawn).max() <= 1
+
+
+def test_an_object_that_an_excerpt_mostly_cuts_off_is_neither_object_nor_background():
+    picture = Picture("a.png", 100, 100)
+    boxes = stack([(10, 10, 20, 20), (45, 10, 65, 20), (80, 10, 90, 20)])
+    seen = View(picture, 5, 10, right=0.5).showing(Example(picture, boxes, np.array([1, 2, 3]), NONE, frozenset()))
+    assert seen.class_ids.tolist() == [1] and np.allclose(seen.ignored, [(4.5, 1, 5, 2)])

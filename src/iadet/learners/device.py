@@ -1,5 +1,8 @@
 """Where a learner computes."""
 
+import ctypes
+import platform
+
 import torch
 
 from iadet.errors import ModelError
@@ -8,6 +11,7 @@ from iadet.learners.protocol import LearnerSettings
 
 def choose_device(settings: LearnerSettings) -> torch.device:
     """The device that `settings` names, or the best one present. Also applies its thread count."""
+    _keep_freed_memory()
     if settings.threads:
         torch.set_num_threads(settings.threads)
     if settings.device == "auto":
@@ -18,3 +22,11 @@ def choose_device(settings: LearnerSettings) -> torch.device:
         return torch.zeros(1, device=settings.device).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise ModelError(f"the device {settings.device!r} cannot be used: {str(error).splitlines()[0]}") from error
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each large tensor back to the system and faults the next one in, which costs a tenth of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
+        ctypes.CDLL(None).mallopt(trim_threshold, 128 * 2**20)

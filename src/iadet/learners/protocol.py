@@ -45,6 +45,16 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Aids:
+    """What lets the editor answer a click, or find look-alikes, without a network."""
+
+    outlines: Floats
+    """(rows, columns, 5): the box of what lies at each place, in shares of the picture's sides, and its score."""
+    appearance: Callable[[], Floats]
+    """Makes a map of what each part of the picture looks like. It changes only when the shape of `outlines` does."""
+
+
+@dataclass(frozen=True)
 class Prediction:
     """Boxes in pixels, best first. The annotator is shown those marked `proposed`."""
 
@@ -52,8 +62,7 @@ class Prediction:
     class_ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     scores: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     proposed: Flags = field(default_factory=lambda: np.zeros(0, np.bool_))
-    appearance: Floats | None = None
-    """(rows, columns, 2, features): unit vectors for what each part of the picture shows, and for its texture."""
+    appearance: Aids | None = None
 
 
 @dataclass(frozen=True)

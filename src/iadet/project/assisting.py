@@ -10,6 +10,7 @@ from iadet.boxes import Floats, best_overlap, clamp, stack, suppress
 from iadet.errors import InputError
 from iadet.project.annotating import Annotating
 from iadet.project.checking import checked
+from iadet.project.finding import find_rest
 from iadet.records import Box, Corners, ImageRecord, Proposal
 from iadet.store.classes import clean_name
 from iadet.worker.examples import picture_of
@@ -53,14 +54,8 @@ class Assisting(Annotating):
             for given in (examples, rejected)
         )
         boxes, scores, same_class, _ = self._predicted(record, label)
-        boxes, scores = boxes[same_class], scores[same_class]
-        if likeness := self._likeness(record):
-            alike, chances = likeness.look_alikes(wanted, unwanted)
-            # Where the model has a box its outline is the better one.
-            new = best_overlap(alike, boxes[scores > 0.1]) < 0.3
-            boxes, scores = np.concatenate([boxes, alike[new]]), np.concatenate([scores, chances[new]])
-        undecided = best_overlap(boxes, np.concatenate([wanted, unwanted])) < 0.3
-        return _ranked(record, label, boxes[undecided], scores[undecided], 0.4)
+        rest = find_rest(self._likeness(record), boxes[same_class], scores[same_class], wanted, unwanted)
+        return _ranked(record, label, *rest, 0.4)
 
     def _predicted(self, record: ImageRecord, label: str) -> tuple[Floats, Floats, np.ndarray, np.ndarray]:
         """The model's boxes, their scores, whether each is of the class `label`, and whether it is proposed."""

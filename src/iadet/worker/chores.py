@@ -12,7 +12,7 @@ from iadet.worker.mailbox import Mailbox
 
 @dataclass(frozen=True)
 class Work:
-    """One step: a first look at an image, a hasty one, a fresh prediction for one seen before, or training.
+    """One step: a first look at an image, or a glance and then the rest of a look, a refresh, or training.
 
     A sketch is the cheap summary of an image in the pool.
     """

@@ -6,7 +6,7 @@ from itertools import chain
 from iadet.errors import NotFoundError, UnreadableImageError
 from iadet.files import replacing
 from iadet.layout import Layout
-from iadet.learners.protocol import Example, Learner, LearnerSettings, Picture, Prediction
+from iadet.learners.protocol import Example, Glancing, Learner, LearnerSettings, Picture, Prediction
 from iadet.store import Store
 from iadet.worker.chores import Bench, Chore, Work
 from iadet.worker.examples import example_of, picture_of
@@ -29,6 +29,7 @@ class Worker:
         self._taught: dict[int, Example] = {}
         self._mark = self._files_mark = 0
         self._predicted: dict[Picture, int] = {}
+        self._glanced: set[Picture] = set()
         self._new_labels = self._looked = self._trained = False
         bench = Bench(layout, self._store, self._mailbox, learner, settings or LearnerSettings(), self._taught)
         self._chores: list[Chore] = [Jobs(bench), PoolScoring(bench)]
@@ -51,7 +52,8 @@ class Worker:
         soon = bool(unseen) and unseen[0] in wanted[:2]
         may_look = not self._new_labels and (soon or not self._looked)
         return (
-            self._predict(overdue)
+            self._glance([picture for picture in unseen if picture not in self._glanced])
+            or self._predict(overdue)
             or self._predict(unseen if may_look else [])
             or (self._chore(idle=False) if self._trained and not self._new_labels else None)
             or self._learn()
@@ -95,14 +97,29 @@ class Worker:
                 records.append(self._store.images.get(image_id))
         wanted = [picture_of(record, self._layout.images) for record in records if record.width]
         self._predicted = {picture: version for picture, version in self._predicted.items() if picture in wanted}
+        self._glanced.intersection_update(wanted)
         return wanted
+
+    def _glance(self, pictures: list[Picture]) -> Work | None:
+        """Rough proposals for all that is coming go first, so that the quickest annotator still gets some."""
+        if not pictures or not isinstance(self.learner, Glancing):
+            return None
+        try:
+            prediction = self.learner.glance(pictures[0])
+        except UnreadableImageError:
+            prediction = Prediction()
+        if prediction is None:
+            return None
+        self._mailbox.set_prediction(pictures[0], prediction)
+        self._glanced.add(pictures[0])
+        return Work("glance")
 
     def _predict(self, pictures: list[Picture]) -> Work | None:
         if not pictures:
             return None
         picture = pictures[0]
         work = Work("refresh" if picture in self._predicted else "look")
-        self._looked |= work.kind == "look"
+        self._looked |= work.kind != "refresh"
         try:
             prediction = self.learner.predict(picture)
         except UnreadableImageError:

@@ -50,21 +50,33 @@ class Mailbox:
         boxes, scores = found.boxes.astype(float).round(2), found.scores.astype(float).round(4)
         rows = zip(found.class_ids.tolist(), boxes.tolist(), scores.tolist(), found.proposed.tolist(), strict=True)
         self._write(f"predictions/{picture.key}.json", list(rows))
-        target = self._appearance_file(picture)
-        if found.appearance is not None and not target.exists():
-            with suppress(OSError), _replacing(target) as partial, partial.open("wb") as file:
-                np.save(file, found.appearance.astype(np.float16))
+        if aids := found.appearance:
+            before = self.outlines(picture)
+            resized = before is None or before.shape != aids.outlines.shape
+            if resized or not self._array_file(picture, "appearance").exists():
+                self._write_array(picture, "appearance", aids.appearance().astype(np.float16))
+            self._write_array(picture, "outlines", aids.outlines)
 
     def appearance(self, picture: Picture) -> Floats | None:
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(self._appearance_file(picture)).astype(np.float32)  # type: ignore[no-any-return]
-        return None
+        return self._read_array(picture, "appearance")
+
+    def outlines(self, picture: Picture) -> Floats | None:
+        return self._read_array(picture, "outlines")
 
     def clear_predictions(self) -> None:
         shutil.rmtree(self._cache / "predictions", ignore_errors=True)
 
-    def _appearance_file(self, picture: Picture) -> Path:
-        return self._cache / "predictions" / f"{picture.key}.npy"
+    def _array_file(self, picture: Picture, kind: str) -> Path:
+        return self._cache / "predictions" / f"{picture.key}-{kind}.npy"
+
+    def _read_array(self, picture: Picture, kind: str) -> Floats | None:
+        with suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(self._array_file(picture, kind)), np.float32)
+        return None
+
+    def _write_array(self, picture: Picture, kind: str, array: np.ndarray) -> None:
+        with suppress(OSError), _replacing(self._array_file(picture, kind)) as partial, partial.open("wb") as file:
+            np.save(file, array)
 
     def _read(self, name: str, shape: type[T]) -> T | None:
         try:

@@ -1,102 +1,117 @@
-"""The boxes of the head and of the COCO detector as one list, each with the evidence for it."""
+"""The boxes of the head and of the COCO detector as one list. Lengths are in patches.
+
+Everything here is traced into the exported model, so it is tensors throughout, and no list is ever empty.
+"""
 
 from dataclasses import dataclass
 
-import numpy as np
+import torch
+from torch import Tensor
+from torchvision.ops import nms
 
-from iadet.boxes import Flags, Floats, area, intersection, iou
+LEAST_HEAD_SCORE, LEAST_DETECTOR_SCORE = 0.08, 0.05
+MOST_CELLS, MOST_BOXES = 40_000, 3000
+POLL = torch.cartesian_prod(*[torch.linspace(-0.27, 0.27, 7)] * 2)
+"""Where the cells of a box are asked, in sides from its centre."""
 
-EVIDENCE = {
-    # Each kind of evidence, with its weight before anything is known.
-    "constant": -3.0,
-    "head's score": 6.0,
-    "detector's score": 1.0,
-    "detector's sureness": 2.5,
-    "their agreement": 0.5,
-    "the head alone": 0.0,
-    "fit of the head's box": 4.0,
-    "fit of the detector's box": 1.0,
-    "overlap with a stronger box": -3.0,
-    "share inside a stronger box": 0.0,
-    "stronger boxes": -0.5,
-    "smaller than usual": -0.5,
-    "larger than usual": 0.0,
-}
-DETECTOR_PASSES, HEAD_PASSES = 1, 3
-BLENDS = np.array(
-    [
-        # The detector's box and its refinement, then the head's and its three.
-        [4, 0, 0, 0, 0, 0],
-        [3, 1, 0, 0, 0, 0],
-        [2, 1, 0, 1, 0, 0],
-        [1, 1, 0, 1, 1, 0],
-        [0, 0, 4, 0, 0, 0],
-        [0, 0, 2, 2, 0, 0],
-        [0, 0, 1, 2, 1, 0],
-        [0, 0, 0, 2, 2, 0],
-        [0, 0, 0, 0, 2, 2],
-    ],
-    np.float32,
-) / np.float32(4)
-FIRST_BLENDS = (6, 0)
-"""For a box of the head alone, and for one that the detector found."""
+
+@dataclass
+class Cells:
+    """The head's answer."""
+
+    boxes: Tensor
+    """(cells, 4)."""
+    scores: Tensor
+    """(cells, classes)."""
+    size: Tensor
+    """The grid's columns and rows."""
+
+    def inside(self, boxes: Tensor) -> Tensor:
+        """(N, POLL): the cells in the middle of each box."""
+        points = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2 + POLL.to(boxes) * (
+            boxes[:, None, 2:] - boxes[:, None, :2]
+        )
+        x, y = (2 * points).minimum(2 * self.size - 1).clamp(min=0).long().unbind(2)
+        return y * (2 * self.size[0]).long() + x
+
+    def poll(self, boxes: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Of the cells in the middle of each box: their boxes, their scores for its class, and their IoU with it."""
+        cells = self.inside(boxes)
+        theirs, ours = self.boxes[cells], boxes[:, None]
+        shared = _area(theirs[..., :2].maximum(ours[..., :2]), theirs[..., 2:].minimum(ours[..., 2:]))
+        both = _area(theirs[..., :2], theirs[..., 2:]) + _area(ours[..., :2], ours[..., 2:])
+        scores = self.scores.flatten()[cells * self.scores.shape[1] + labels[:, None]]
+        return theirs, scores, shared / (both - shared + 1e-9)
 
 
 @dataclass
 class Found:
-    """One source's boxes of one class."""
+    """One source's boxes."""
 
-    versions: Floats
-    """(N, 1 + passes, 4): each box, then its refinements."""
-    scores: Floats
-    fits: Floats
+    boxes: Tensor
+    scores: Tensor
+    labels: Tensor
+    """Places in the list of classes."""
 
 
 @dataclass
-class Candidates:
-    """Of one class."""
-
-    boxes: Floats
-    evidence: Floats
-    """(N, kinds of EVIDENCE)."""
-    versions: Floats
-    """(N, 6, 4): what BLENDS mix. A source that missed the object borrows the other's."""
-    detected: Flags
+class Borrowed(Found):
+    purity: Tensor
+    """How much of a score comes from the COCO classes that are most often ours."""
+    copies: Tensor
+    """The summed scores of the detector's other boxes for the same object."""
 
 
-def gather(head: Found, detector: Found, blends: tuple[int, int], usual_side: float) -> Candidates:
-    """`usual_side` is that of the user's boxes in pixels, or 0 if there are none yet."""
-    overlap = iou(detector.versions[:, 0], head.versions[:, 1])
-    agreement = overlap.max(1, initial=0)
-    paired = agreement > 0.5
-    twins = overlap[paired].argmax(1) if paired.any() else np.zeros(0, np.int64)
-    twin_versions, support = detector.versions[:, [0, 1, 1, 1]], np.zeros_like(detector.scores)
-    twin_versions[paired], support[paired] = head.versions[twins], head.scores[twins]
-    alone = ~(overlap[detector.scores > 0.3] > 0.5).any(0)
-    zeros = np.zeros(alone.sum(), np.float32)
+def from_head(cells: Cells) -> Found:
+    """One box for each object: the mean of the cells' boxes that agree with the best one."""
+    scores, labels = cells.scores.max(1)
+    best = _leading(scores, LEAST_HEAD_SCORE)[:MOST_CELLS]
+    best = best[nms(cells.boxes[best], scores[best], 0.4)[:MOST_BOXES]]
+    boxes, polled, overlaps = cells.poll(cells.boxes[best], labels[best])
+    votes = ((overlaps > 0.55) * polled**2)[..., None]
+    merged = ((votes * boxes).sum(1) + 1e-3 * cells.boxes[best]) / (votes.sum(1) + 1e-3)
+    return Found(merged, scores[best], labels[best])
 
-    versions = np.concatenate(
-        [np.hstack([detector.versions, twin_versions]), head.versions[alone][:, [0, 1, 0, 1, 2, 3]]]
-    )
-    detected = np.arange(len(versions)) < len(support)
-    boxes = np.einsum("nv,nvc->nc", BLENDS[np.array(blends)[detected.astype(int)]], versions)
-    dense, coco = np.concatenate([support, head.scores[alone]]), np.concatenate([detector.scores, zeros])
-    fit = np.concatenate([detector.fits, head.fits[alone]]) - 0.6
-    stronger, areas = (dense + coco) > (dense + coco)[:, None], area(boxes).clip(min=1e-6)
-    size = np.log(np.sqrt(areas) / usual_side) if usual_side else np.zeros_like(dense)
-    columns = [
-        np.ones_like(dense),
-        dense,
-        coco,
-        -np.log(1.001 - coco) / 3,
-        np.concatenate([agreement, zeros]),
-        ~detected,
-        fit * ~detected,
-        fit * detected,
-        (iou(boxes, boxes) * stronger).max(1, initial=0),
-        (intersection(boxes, boxes) * stronger).max(1, initial=0) / areas,
-        np.log1p(stronger.sum(1)) / 3,
-        (-size).clip(0, 3),
-        size.clip(0, 3),
-    ]
-    return Candidates(boxes, np.stack(columns, 1).astype(np.float32), versions, detected)
+
+def from_detector(boxes: Tensor, chances: Tensor, stand_ins: Tensor, leaders: Tensor, cells: Cells | None) -> Borrowed:
+    """The detector's boxes that may be ours. `stand_ins` and `leaders` are (COCO classes, classes)."""
+    by_class = chances @ stand_ins
+    scores, labels = by_class.max(1)
+    led = (chances @ (stand_ins * leaders)).gather(1, labels[:, None])[:, 0]
+    if cells is not None:  # the detector knows that it is an object; the head may know better of which class
+        opinions = cells.scores[cells.inside(boxes)].mean(1) + 0.02
+        labels = ((by_class + 0.2 * scores[:, None]) * opinions).argmax(1)
+    best = _leading(scores, LEAST_DETECTOR_SCORE)
+    best = best[nms(boxes[best], scores[best], 0.7)]
+    overlaps = overlap(boxes[best], boxes)
+    votes = (overlaps > 0.6) * scores**4
+    merged = (votes @ boxes + 1e-9 * boxes[best]) / (votes.sum(1, keepdim=True) + 1e-9)
+    copies = (((overlaps > 0.7) * scores).sum(1) - scores[best]).clamp(min=0)
+    return Borrowed(merged, scores[best], labels[best], (led / (scores + 1e-9))[best], copies)
+
+
+def shared_area(a: Tensor, b: Tensor) -> Tensor:
+    """(A, B)."""
+    width = a[:, None, 2].minimum(b[:, 2]) - a[:, None, 0].maximum(b[:, 0])
+    height = a[:, None, 3].minimum(b[:, 3]) - a[:, None, 1].maximum(b[:, 1])
+    return width.clamp(min=0) * height.clamp(min=0)
+
+
+def areas(boxes: Tensor) -> Tensor:
+    return _area(boxes[:, :2], boxes[:, 2:]) + 1e-6
+
+
+def overlap(a: Tensor, b: Tensor) -> Tensor:
+    """(A, B) IoU, which is 0 rather than NaN for boxes of no area."""
+    shared = shared_area(a, b)
+    return shared / (areas(a)[:, None] + areas(b) - shared)
+
+
+def _area(first: Tensor, last: Tensor) -> Tensor:
+    sides = (last - first).clamp(min=0)
+    return sides[..., 0] * sides[..., 1]
+
+
+def _leading(scores: Tensor, least: float) -> Tensor:
+    """Indices of the scores over `least`, best first, and of the best in any case."""
+    return scores.argsort(descending=True)[: (scores > least).sum().clamp(min=1)]

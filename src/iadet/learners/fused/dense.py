@@ -1,11 +1,10 @@
-"""Training the head on windows of cached grids, and reading its boxes."""
+"""Training the head on windows of cached grids. Examples are in patches."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torchvision.ops import box_iou, nms
+from torch import nn
 
 from iadet.boxes import Floats, area
 from iadet.learners.fused.encoder import Encoder, Grid
@@ -15,13 +14,12 @@ from iadet.learners.fused.training import Trainee
 from iadet.learners.fused.views import View
 from iadet.learners.protocol import Example
 
+RATE = 2e-3
 WINDOW = 20
 """Side of a training window, in patches."""
 AROUND_AN_OBJECT = 0.7
 DROPOUT = 0.1
 SETTLING_VIEWS = 20
-LEAST_SCORE = 0.08
-MOST_CELLS = 40_000
 
 
 class DenseLearner:
@@ -29,7 +27,7 @@ class DenseLearner:
 
     def __init__(self, encoder: Encoder, device: torch.device, seed: int) -> None:
         self._encoder, self._chance = encoder, np.random.default_rng([abs(seed), 0])
-        self.trainee = Trainee(lambda: Head(encoder.patch_channels, encoder.cell_channels), 2e-3, device, seed)
+        self.trainee = Trainee(lambda: Head(encoder.patch_channels, encoder.cell_channels), RATE, device, seed)
         self.views_seen = 0
 
     def grow(self, highest_class_id: int) -> None:
@@ -39,10 +37,10 @@ class DenseLearner:
             self.trainee.restart_optimizer()
 
     def admit(self, view: View, example: Example) -> None:
-        """Encode `view`. The first few set the scale of each feature, and the size that boxes start from."""
+        """The first few views set the scale of each feature, and the size that boxes start from."""
         grid = self._encoder.grid(view)
         if not self.trainee.steps and len(example.boxes):
-            half_side = np.sqrt(np.median(area(view.to_grid(example.boxes)))) / 2
+            half_side = np.sqrt(np.median(area(example.boxes))) / 2
             nn.init.constant_(self.trainee.network.reach.bias, float(np.log(half_side).clip(-2, 4)))
         if self.views_seen < SETTLING_VIEWS:
             self.views_seen += 1
@@ -62,16 +60,8 @@ class DenseLearner:
         kept = self.trainee.tensor(self._chance.random((len(batch), 1, 1, grids.shape[3])) > DROPOUT) / (1 - DROPOUT)
         self.trainee.descend(Targets.joined(list(targets)).loss(*self.trainee.network(grids, kept)))
 
-    @torch.no_grad()
-    def predict(self, view: View, class_ids: Sequence[int]) -> dict[int, tuple[Floats, Floats]]:
-        """For each class, boxes in pixels and their scores, best first."""
-        grids = self.trainee.tensor(self._encoder.grid(view)[None])
-        logits, boxes = (output[0].cpu() for output in self.trainee.average(grids))
-        boxes = boxes.clamp(min=0).minimum(torch.tensor([view.columns, view.rows] * 2)) / torch.from_numpy(view.scale)
-        return {class_id: _merge(boxes, logits[:, class_id - 1].sigmoid()) for class_id in class_ids}
-
     def _window(self, view: View, example: Example, rows: int, columns: int, centres: Floats) -> tuple[Grid, Targets]:
-        boxes, chance = view.to_grid(example.boxes), self._chance
+        boxes, chance = example.boxes, self._chance
         if len(boxes) and (chance.random() < AROUND_AN_OBJECT or not example.covers):
             x1, y1, x2, y2 = chance.choice(boxes).tolist()
             x, y = (x1 + x2) / 2 + chance.uniform(-0.4, 0.4) * columns, (y1 + y2) / 2 + chance.uniform(-0.4, 0.4) * rows
@@ -81,19 +71,5 @@ class DenseLearner:
         top = min(max(round(y - rows / 2), 0), view.rows - rows)
         corner = np.array([left, top] * 2, np.float32)
         covered = np.array([index + 1 in example.covers for index in range(len(self.trainee.network.class_bias))])
-        targets = Targets.of(
-            centres, boxes - corner, example.class_ids - 1, view.to_grid(example.ignored) - corner, covered
-        )
+        targets = Targets.of(centres, boxes - corner, example.class_ids - 1, example.ignored - corner, covered)
         return self._encoder.grid(view)[top : top + rows, left : left + columns], targets
-
-
-def _merge(boxes: Tensor, scores: Tensor) -> tuple[Floats, Floats]:
-    """One box for each object: the mean of the cells' boxes that agree with the best one."""
-    best = scores.argsort(descending=True, stable=True)[: min(int((scores > LEAST_SCORE).sum()), MOST_CELLS)]
-    boxes, scores = boxes[best], scores[best]
-    kept = nms(boxes, scores, 0.4)
-    merged = []
-    for part in kept.split(256):
-        votes = (box_iou(boxes[part], boxes) > 0.55) * scores**2
-        merged.append(votes @ boxes / votes.sum(1, keepdim=True).clamp(min=1e-9))
-    return torch.cat(merged).numpy(), scores[kept].numpy()

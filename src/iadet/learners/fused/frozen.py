@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -15,6 +16,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
+from iadet.errors import ModelError
 from iadet.files import replacing
 from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD
 
@@ -22,20 +24,23 @@ MOST_OPEN = 64
 """Each mapped file holds a descriptor, of which macOS allows 256."""
 
 
-def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """bfloat16 only where the hardware has it: emulated, it is slower than float32."""
+def choose_precision(name: str, device: torch.device) -> str:
+    """The quickest that the hardware has, unless one is named: emulated, each is slower than float32."""
+    integers = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+    if name == "int8" and not integers:
+        raise ModelError("precision=int8 needs the device cpu, on an x86 processor with AVX2")
     if name != "auto":
-        return torch.bfloat16 if name == "bfloat16" else torch.float32
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.bfloat16 if native else torch.float32
+        return name
+    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return "bfloat16"
+    return "int8" if integers else "float32"
 
 
 @torch.no_grad()
-def freeze(network: nn.Module, device: torch.device) -> Any:
+def freeze(network: nn.Module, device: torch.device, precision: str) -> Any:
     """`network` made quick to run: each batch norm is folded into the convolution before it."""
+    from iadet.learners.fused.int8 import quantise  # timm is slow to import, and a download should start first
+
     for parent in list(network.modules()):
         for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and type(norm).__name__.endswith("BatchNorm2d"):
@@ -45,19 +50,26 @@ def freeze(network: nn.Module, device: torch.device) -> Any:
                     conv.weight, conv.bias, *statistics, state["weight"], state["bias"]
                 )
                 setattr(parent, name, nn.Identity())
-    return network.eval().requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.eval().requires_grad_(False).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if precision == "int8":
+        quantise(network, lambda image: network(as_input(as_pixels(image, device))))
+    return network
 
 
 @contextmanager
-def running(device: torch.device, precision: torch.dtype) -> Iterator[None]:
-    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
+def running(device: torch.device, precision: str) -> Iterator[None]:
+    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16"):
         yield
 
 
-def as_input(image: Image.Image, device: torch.device) -> Tensor:
-    """(1, 3, height, width), normalised as for ImageNet."""
-    pixels = torch.from_numpy(np.array(image)).to(device)[None] / 255
-    return ((pixels - pixels.new_tensor(IMAGENET_MEAN)) / pixels.new_tensor(IMAGENET_STD)).permute(0, 3, 1, 2)
+def as_pixels(image: Image.Image | NDArray[np.uint8], device: torch.device) -> Tensor:
+    return torch.from_numpy(np.array(image)).to(device)
+
+
+def as_input(pixels: Tensor) -> Tensor:
+    """From (height, width, 3) between 0 and 255 to (1, 3, height, width), normalised as for ImageNet."""
+    shares = pixels[None] / 255
+    return ((shares - shares.new_tensor(IMAGENET_MEAN)) / shares.new_tensor(IMAGENET_STD)).permute(0, 3, 1, 2)
 
 
 class Outputs:
@@ -66,13 +78,15 @@ class Outputs:
     def __init__(self, cache: Path, network: str) -> None:
         self._folder = cache / f"features-{hashlib.sha256(network.encode()).hexdigest()[:8]}"
         self._open: dict[str, NDArray[Any]] = {}
+        self._lock = threading.RLock()
 
     def get(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        array = self._open.pop(name, None)
-        self._open[name] = self._load(name, compute) if array is None else array
-        if len(self._open) > MOST_OPEN:
-            del self._open[next(iter(self._open))]
-        return self._open[name]
+        with self._lock:
+            array = self._open.pop(name, None)
+            self._open[name] = self._load(name, compute) if array is None else array
+            if len(self._open) > MOST_OPEN:
+                del self._open[next(iter(self._open))]
+            return self._open[name]
 
     def _load(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         path = self._folder / f"{name}.npy"
@@ -80,7 +94,9 @@ class Outputs:
             os.utime(path)  # the cache drops what has gone unused longest
             return np.asarray(np.load(path, mmap_mode="r"))
         computed = compute()
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with replacing(path, durable=False) as partial, partial.open("wb") as file:
-            np.save(file, np.ascontiguousarray(computed))
-        return np.asarray(np.load(path, mmap_mode="r"))
+        with suppress(OSError):  # a full disk costs time, not proposals
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with replacing(path, durable=False) as partial, partial.open("wb") as file:
+                np.save(file, np.ascontiguousarray(computed))
+            return np.asarray(np.load(path, mmap_mode="r"))
+        return computed

@@ -52,7 +52,7 @@ class Head(nn.Module):
         """(batch, rows, columns, channels) to logits (batch, cells, classes) and boxes (batch, cells, 4)."""
         batch, rows, columns, _ = grids.shape
         patches, edges = (grids - self.mean).mul_(self.gain * channel_weights).split(self._split, 3)
-        x = self.patches(patches) + self.edges(edges.unflatten(3, (4, -1))).flatten(3)
+        x = self.patches(patches) + self.edges(edges.reshape(batch, rows, columns, 4, -1)).flatten(3)
         x = x.view(batch, rows, columns, 2, 2, -1).transpose(2, 3).reshape(batch, 2 * rows, 2 * columns, -1)
         x = self.cells(x).flatten(1, 2)
         reach, centres = self.reach(x).clamp(-3, 5).exp(), cell_centres(rows, columns, grids.device)
@@ -62,5 +62,5 @@ class Head(nn.Module):
 
 def cell_centres(rows: int, columns: int, device: torch.device) -> Tensor:
     """(cells, 2): x and y, row by row."""
-    y, x = (torch.arange(0.25, length, 0.5, device=device) for length in (rows, columns))
-    return torch.stack(torch.meshgrid(x, y, indexing="xy"), 2).view(-1, 2)
+    y, x = (torch.arange(2 * length, device=device) / 2 + 0.25 for length in (rows, columns))
+    return torch.stack(torch.meshgrid(y, x, indexing="ij")[::-1], 2).view(-1, 2)

@@ -1,21 +1,22 @@
 """What the trials say: how to weigh the evidence, and which COCO classes stand in for ours."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from scipy.special import expit
 
-from iadet.boxes import Floats, suppress
-from iadet.learners.fused.candidates import BLENDS, EVIDENCE, FIRST_BLENDS, Candidates
-from iadet.learners.fused.coco import Detections
-from iadet.learners.fused.trials import RIGHT_IOU, Verdict
-from iadet.learners.protocol import Example
+from iadet.boxes import Flags, Floats, Ints
+from iadet.learners.fused.evidence import ALONE, DETECTED, GLANCED, OF_THE_HEAD, WEIGHTS
+from iadet.learners.fused.fusion import BLENDS, FIRST_BLENDS, Policy
+from iadet.learners.fused.habits import Habits
+from iadet.learners.fused.trials import Verdict
 
-PRIOR = np.array(list(EVIDENCE.values()), np.float32)
-PULL = 1.0
-"""How hard the weights are pulled to where they start."""
-MEMORY = 0.96
+PRIOR = np.array(list(WEIGHTS.values()), np.float32).T
+PULL = np.array([1.0] * 8 + [4.0] * (len(WEIGHTS) - 8), np.float32)
+"""How hard each weight is pulled to where it starts."""
+MEMORY = 0.97
 """What a trial still counts after each later one, since the head improves."""
 FULL_PRECISION = 0.45
 """A COCO class that is right this often counts in full: scaling its scores would blur 0.9 with 0.99."""
@@ -27,21 +28,15 @@ class Stacker:
     """For one class."""
 
     weights: Floats
+    """(sources, kinds of evidence)."""
     stand_ins: Floats
     """For each COCO class, how far its boxes count as ours, from 0 to 1."""
+    leaders: Floats
+    """And how many of ours it found, beside the one that found most."""
+    recall: float
+    """The share of the objects that the detector finds."""
     blends: tuple[int, int]
     needs_detector: bool
-
-    def borrow(self, found: Detections) -> tuple[Floats, Floats]:
-        """The detector's boxes that may be ours, with their scores."""
-        scores = found.chances @ self.stand_ins
-        boxes, scores = found.boxes[scores > 0.05], scores[scores > 0.05]
-        kept = suppress(boxes, scores, 0.7)
-        return boxes[kept], scores[kept]
-
-    def chances(self, found: Candidates) -> Floats:
-        chances: Floats = expit(found.evidence @ self.weights)
-        return chances
 
 
 def fit(
@@ -53,41 +48,50 @@ def fit(
     """
     verdicts = {class_id: [trial[class_id] for trial in trials if class_id in trial] for class_id in namesakes}
     # A rare class leans on what holds for the others.
-    common = _regress(list(verdicts.values()), enough, PRIOR, PULL)
+    common = _weights(list(verdicts.values()), enough, PRIOR)
     stackers = {}
     for class_id, own in verdicts.items():
         hits = sum((verdict.hits for verdict in own), np.zeros(coco_classes, np.float32))
         sure = sum((verdict.sure for verdict in own), np.full(coco_classes, 0.5, np.float32))
+        objects, tried = sum(verdict.objects for verdict in own), sum(verdict.objects > 0 for verdict in own)
         if (namesake := namesakes[class_id]) is not None:
             hits[namesake] += 2
             sure[namesake] += 1.5
+            objects += 2
         precision = hits / sure
-        objects, tried = sum(verdict.objects for verdict in own), sum(verdict.objects > 0 for verdict in own)
-        useless = tried >= 4 and objects >= LEAST_OBJECTS and hits[precision > 0.2].sum() < LEAST_RECALL * objects
+        recall = min(float(hits[precision > 0.2].sum()) / max(objects, 1), 1)
         tightness = sum(
             (verdict.tightness * MEMORY**age for age, verdict in enumerate(reversed(own))),
             0.1 * np.eye(len(BLENDS))[list(FIRST_BLENDS)],
         )
         stackers[class_id] = Stacker(
-            _regress([own], enough, common, 1.0) if len(namesakes) > 1 else common,
+            _weights([own], enough, common) if len(namesakes) > 1 else common,
             (precision / FULL_PRECISION).clip(max=1),
-            (int(tightness[0].argmax()), int(tightness[1].argmax())),
-            needs_detector=not useless,
+            hits / max(hits.max(), 1e-6),
+            recall,
+            (int(tightness[ALONE].argmax()), int(tightness[DETECTED].argmax())),
+            needs_detector=tried < 4 or objects < LEAST_OBJECTS or recall >= LEAST_RECALL,
         )
     return stackers
 
 
-def tight_enough(examples: Sequence[Example]) -> float:
-    """The IoU from which this user accepts a box, seen in the proposals that they drew again instead."""
-    accepted, redrawn = sum(e.accepted for e in examples), [o for e in examples for o in e.redrawn if o >= RIGHT_IOU]
-    # Someone who accepts nothing, or nearly everything, shows no limit.
-    if accepted < 3 or len(redrawn) < max(3, 0.1 * accepted):
-        return RIGHT_IOU
-    return min(float(np.percentile(redrawn, 80)), 0.8)
+def policy(stackers: Mapping[int, Stacker], habits: Habits, device: torch.device) -> Policy:
+    def column(values: Iterable[object]) -> torch.Tensor:
+        return torch.tensor(np.array(list(values), np.float32), device=device)
+
+    each = stackers.values()
+    return Policy(
+        column(stackers).long() - 1,
+        column(class_id in habits.usual_sides for class_id in stackers),
+        column((habits.usual_sides.get(c, 0), habits.presence.get(c, 1), own.recall) for c, own in stackers.items()),
+        column(own.stand_ins for own in each).T,
+        column(own.leaders for own in each).T,
+        column(own.blends for own in each).long(),
+        column(own.weights for own in each),
+    )
 
 
-def _regress(histories: Sequence[Sequence[Verdict]], enough: float, start: Floats, pull: float) -> Floats:
-    """Logistic regression that is pulled toward `start`, by damped Newton steps."""
+def _weights(histories: Sequence[Sequence[Verdict]], enough: float, start: Floats) -> Floats:
     aged = [
         (verdict, MEMORY**age)
         for history in histories
@@ -97,9 +101,26 @@ def _regress(histories: Sequence[Sequence[Verdict]], enough: float, start: Float
         return start
     x, y = np.concatenate([v.evidence for v, _ in aged]), np.concatenate([v.overlaps >= enough for v, _ in aged])
     counts = np.concatenate([np.full(len(v.overlaps), weight, np.float32) for v, weight in aged])
-    weights = start.astype(float)
+    return regress_by_source(x, y, np.concatenate([v.sources for v, _ in aged]), counts, start, PULL)
+
+
+def regress_by_source(x: Floats, y: Flags, sources: Ints, counts: Floats, start: Floats, pull: Floats) -> Floats:
+    """The weights of each source. A glance learns from all the detector's boxes, blind to what the head said."""
+    blind = x.copy()
+    blind[:, OF_THE_HEAD] = 0
+    cases = {ALONE: (x, sources == ALONE), DETECTED: (x, sources == DETECTED), GLANCED: (blind, sources != ALONE)}
+    return np.stack(
+        [_regress(facts[rows], y[rows], counts[rows], start[s], pull) for s, (facts, rows) in cases.items()]
+    )
+
+
+def _regress(x: Floats, y: Flags, counts: Floats, start: Floats, pull: Floats) -> Floats:
+    """Logistic regression that is pulled toward `start`, by damped Newton steps."""
+    weights = start.copy()
     for _ in range(25):
         chance = expit(x @ weights)
-        curvature = x.T @ (x * (counts * (chance * (1 - chance) + 0.02))[:, None]) + pull * np.eye(len(start))
-        weights -= np.linalg.solve(curvature, x.T @ (counts * (chance - y)) + pull * (weights - start))
-    return weights.astype(np.float32)
+        curvature = x.T @ (x * (counts * (chance * (1 - chance) + 0.01))[:, None]) + np.diag(pull)
+        weights -= (step := np.linalg.solve(curvature, x.T @ (counts * (chance - y)) + pull * (weights - start)))
+        if np.abs(step).max() < 0.01:
+            break
+    return weights

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -50,3 +51,22 @@ class Trainee(Generic[Network]):
         self.steps = int(weights.pop("steps"))
         for network in self.both:
             network.load_state_dict(weights)
+
+
+class SideBySide:
+    """Runs two jobs at once, on half the threads each: networks this small gain little from more threads."""
+
+    def __init__(self) -> None:
+        threads = torch.get_num_threads()
+        self._pool = ThreadPoolExecutor(min(threads, 2), initializer=_take_threads, initargs=(max(threads // 2, 1),))
+
+    def run(self, *jobs: Callable[[], object]) -> None:
+        started = [self._pool.submit(job) for job in jobs]
+        wait(started)
+        for job in started:
+            job.result()
+
+
+def _take_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call sets its count, and would undo ours
+    torch.set_num_threads(count)

@@ -1,6 +1,5 @@
 """What was predicted for an image before the model trained on it, beside what the person then said."""
 
-import functools
 from dataclasses import dataclass, field
 
 import msgspec
@@ -9,10 +8,13 @@ import torch
 from torch import Tensor
 
 from iadet.boxes import Flags, Floats, Ints, area, intersection, iou, paired_iou
-from iadet.learners.fused.candidates import BLENDS, Candidates
+from iadet.learners.fused.evidence import ALONE, DETECTED
+from iadet.learners.fused.fusion import BLENDS, Candidates
 from iadet.learners.protocol import Example
 
 RIGHT_IOU = 0.5
+MOST_CANDIDATES = 400
+"""Of one image: an even sample, so that a crowded project's trials stay small."""
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Verdict:
     """How one class's candidates did on one image."""
 
     evidence: Floats
+    sources: Ints
     overlaps: Floats
     """Each candidate's IoU with the object that it took, or 0."""
     tightness: Floats
@@ -34,52 +37,72 @@ class Verdict:
 
 @dataclass
 class Trial:
-    candidates: dict[int, Candidates]
-    sure_boxes: Floats
-    sure_chances: Floats
-    """(N, COCO classes), zero but for each box's own class."""
+    """Best first. Lengths are shares of the picture's sides."""
+
+    boxes: Floats
+    class_ids: Ints
+    sources: Ints
+    evidence: Floats
+    versions: Floats
+    sure: Floats
+    """The detector's sure rows, zero but for each box's own class."""
     detector_ran: bool
     verdicts: dict[int, Verdict] = field(default_factory=dict)
 
-    def judge(self, example: Example, rank: Floats) -> None:
-        """Judge the classes that `example` covers. `rank` weighs evidence, to say which of two boxes comes first."""
+    @classmethod
+    def of(cls, found: Candidates, class_ids: Ints, detections: Floats) -> "Trial":
+        order = found.chances.argsort(descending=True)[: int(found.chances.count_nonzero())]
+        order = order[:: 1 + len(order) // MOST_CANDIDATES]
+        boxes, labels, sources, evidence, versions = (
+            values[order].cpu().numpy()
+            for values in (found.boxes, found.labels, found.sources, found.evidence, found.versions)
+        )
+        sure = detections[detections[:, 4:].max(1) > 0.5]
+        sure[:, 4:] *= sure[:, 4:] > 0.5
+        return cls(boxes, class_ids[labels], sources, evidence, versions, sure, bool(detections.any()))
+
+    def judge(self, example: Example) -> None:
+        """Judge the classes that `example` covers."""
+        size = np.array([example.picture.width, example.picture.height] * 2, np.float32)
         self.verdicts = {
-            class_id: self._verdict(found, example.boxes[example.class_ids == class_id], example.ignored, rank)
-            for class_id, found in self.candidates.items()
-            if class_id in example.covers
+            class_id: self._verdict(
+                self.class_ids == class_id, example.boxes[example.class_ids == class_id] / size, example.ignored / size
+            )
+            for class_id in example.covers
         }
 
-    def _verdict(self, found: Candidates, truth: Floats, ignored: Floats, rank: Floats) -> Verdict:
-        order = np.argsort(-(found.evidence @ rank))
-        owners = _claim(iou(found.boxes, truth), order)
+    def _verdict(self, rows: Flags, truth: Floats, ignored: Floats) -> Verdict:
+        boxes, sure_boxes, sure_chances = self.boxes[rows], self.sure[:, :4], self.sure[:, 4:]
+        owners = _claim(iou(boxes, truth))
         overlaps = np.zeros(len(owners), np.float32)
-        overlaps[owners >= 0] = paired_iou(found.boxes[owners >= 0], truth[owners[owners >= 0]])
-        counted = (owners >= 0) | ~_within(found.boxes, ignored)
-        hit = iou(self.sure_boxes, truth).max(1, initial=0) >= RIGHT_IOU
+        overlaps[owners >= 0] = paired_iou(boxes[owners >= 0], truth[owners[owners >= 0]])
+        counted = (owners >= 0) | ~_within(boxes, ignored)
+        hit = iou(sure_boxes, truth).max(1, initial=0) >= RIGHT_IOU
         return Verdict(
-            found.evidence[counted],
+            self.evidence[rows][counted],
+            self.sources[rows][counted],
             overlaps[counted],
-            _tightness(found, truth, order),
-            self.sure_chances[hit | ~_within(self.sure_boxes, ignored)].sum(0),
-            self.sure_chances[hit].sum(0),
+            _tightness(self.versions[rows], self.sources[rows], truth),
+            sure_chances[hit | ~_within(sure_boxes, ignored)].sum(0),
+            sure_chances[hit].sum(0),
             len(truth) * self.detector_ran,
         )
 
 
-def _claim(overlap: Floats, order: Ints) -> Ints:
-    """The object that each candidate takes, in `order`, or -1. It uses up `overlap`."""
-    owners = np.full(len(order), -1)
-    for index in order:
-        if overlap[index].max(initial=0) >= RIGHT_IOU:
+def _claim(overlap: Floats) -> Ints:
+    """The object that each candidate takes, in turn, or -1. It uses up `overlap`."""
+    owners = np.full(len(overlap), -1)
+    for index in np.flatnonzero(overlap.max(1, initial=0) >= RIGHT_IOU):
+        if overlap[index].max() >= RIGHT_IOU:
             owners[index] = overlap[index].argmax()
             overlap[:, owners[index]] = 0
     return owners
 
 
-def _tightness(found: Candidates, truth: Floats, order: Ints) -> Floats:
-    blended = np.einsum("bv,nvc->bnc", BLENDS, found.versions)
-    owners = _claim(functools.reduce(np.maximum, (iou(boxes, truth) for boxes in blended)), order)
-    groups = [(owners >= 0) & (found.detected == detected) for detected in (False, True)]
+def _tightness(versions: Floats, sources: Ints, truth: Floats) -> Floats:
+    blended = np.einsum("bv,nvc->bnc", BLENDS.numpy(), versions)
+    owners = _claim(np.max([iou(boxes, truth) for boxes in blended], 0))
+    groups = [(owners >= 0) & (sources == source) for source in (ALONE, DETECTED)]
     sums = [[paired_iou(boxes[group], truth[owners[group]]).sum() for boxes in blended] for group in groups]
     return np.array(sums, np.float32)
 

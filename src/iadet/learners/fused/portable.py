@@ -1,0 +1,51 @@
+"""The whole way from an image to its boxes as one module, which can be written as ONNX."""
+
+import copy
+from dataclasses import fields
+
+import torch
+from torch import Tensor, nn
+
+from iadet.learners.fused import fusion
+from iadet.learners.fused.coco import CocoDetector
+from iadet.learners.fused.encoder import LARGEST_TILE_PATCHES, Encoder
+from iadet.learners.fused.head import Head
+from iadet.learners.fused.refiner import Refiner
+from iadet.learners.fused.views import PIXELS_PER_PATCH, grid_shape
+from iadet.learners.graph import resized, sides
+
+
+class Portable(nn.Module):
+    def __init__(
+        self,
+        encoder: Encoder,
+        detector: CocoDetector,
+        detecting: bool,
+        head: Head,
+        refiner: Refiner,
+        policy: fusion.Policy,
+        patches: int,
+        aspect: float,
+    ) -> None:
+        """The frozen networks are in float32 on the CPU. `aspect` is the width over the height of most pictures."""
+        super().__init__()
+        self._encoder, self._detector, self._detecting = encoder, detector, detecting
+        self.frozen = nn.ModuleList([*encoder.networks, detector.network])
+        self.head, self.refiner = copy.deepcopy(head).cpu(), copy.deepcopy(refiner).cpu()
+        self._policy = fusion.Policy(*(getattr(policy, field.name).cpu() for field in fields(policy)))
+        self._patches, self._aspect = patches, aspect
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        height, width = sides(image)
+        if self._patches < LARGEST_TILE_PATCHES:
+            rows, columns = grid_shape(height, width, self._patches)
+            pixels = resized(image, rows * PIXELS_PER_PATCH, columns * PIXELS_PER_PATCH)
+            grid = self._encoder.encode(pixels)
+        else:  # a graph holds a fixed number of tiles
+            down, across = round((self._patches / self._aspect) ** 0.5), round((self._patches * self._aspect) ** 0.5)
+            pixels = resized(image, down * PIXELS_PER_PATCH, across * PIXELS_PER_PATCH)
+            grid = self._encoder.encode_in_tiles(pixels, down, across)
+        detections = self._detector.run(image) if self._detecting else torch.from_numpy(self._detector.nothing())
+        cells, planes = fusion.read_cells(self._policy, self.head, grid.float()), self.refiner.planes(pixels, grid)
+        boxes, chances, labels = fusion.look(self._policy, cells, self.refiner, planes, detections).best()
+        return boxes * torch.stack([width, height] * 2), chances, labels
