@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from iadet import Box, IadetError, Project
 from iadet.boxes import stack
 from iadet.errors import StaleRevisionError
-from iadet.learners.protocol import Example, Prediction
+from iadet.learners.protocol import Example, Picture, Prediction
 from iadet.worker.suspects import worst_box
+
+PICTURE = Picture(None, 100, 100)
 
 
 @pytest.fixture
@@ -70,13 +72,13 @@ def sure_of(boxes):
 
 def test_difficult_boxes_and_unchecked_classes_are_not_missing():
     box, nothing, no_ids = stack([(0, 0, 10, 10)]), stack([]), np.zeros(0, np.int64)
-    assert worst_box(Example(None, nothing, no_ids, nothing, frozenset({1})), sure_of(box)).reason == "missing"
-    assert worst_box(Example(None, nothing, no_ids, box, frozenset({1})), sure_of(box)) is None
-    assert worst_box(Example(None, nothing, no_ids, nothing, frozenset({2})), sure_of(box)) is None
+    assert worst_box(Example(PICTURE, nothing, no_ids, nothing, frozenset({1})), sure_of(box)).reason == "missing"
+    assert worst_box(Example(PICTURE, nothing, no_ids, box, frozenset({1})), sure_of(box)) is None
+    assert worst_box(Example(PICTURE, nothing, no_ids, nothing, frozenset({2})), sure_of(box)) is None
 
 
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 50), st.integers(1, 50)), max_size=8))
 def test_labels_that_the_model_agrees_with_are_never_suspect(squares):
     boxes = stack((x, y, x + side, y + side) for x, y, side in squares)
-    example = Example(None, boxes, np.ones(len(boxes), np.int64), stack([]), frozenset({1}))
+    example = Example(PICTURE, boxes, np.ones(len(boxes), np.int64), stack([]), frozenset({1}))
     assert worst_box(example, sure_of(boxes)) is None
