@@ -32,7 +32,7 @@ def regions_at(grid: Floats, point: Floats) -> Floats:
     for _ in range(REGIONS):
         chosen.append(np.argmax(agree @ chances))
         chances = chances * (1 - agree[chosen[-1]])
-    return (boxes[chosen] + np.tile(corner, 2)).astype(np.float32)
+    return np.asarray(boxes[chosen] + np.tile(corner, 2), np.float32)
 
 
 def _likenesses(grid: Floats, clicked: Floats, row: int, column: int) -> Iterator[Floats]:

@@ -27,7 +27,8 @@ def coarsened(grid: Floats, step: int) -> Floats:
     for axis in (0, 1) if step > 1 else ():
         starts = np.arange(0, grid.shape[axis], step)
         counts = np.diff(starts, append=grid.shape[axis]).astype(np.float32)
-        grid = np.add.reduceat(grid, starts, axis) / counts.reshape(-1, *[1] * (2 - axis))
+        grid = np.add.reduceat(grid, starts, axis)
+        grid /= counts.reshape(-1, *[1] * (2 - axis))
     return grid
 
 

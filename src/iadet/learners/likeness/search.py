@@ -12,8 +12,6 @@ from iadet.learners.likeness.template import CORE, RIM, centred, describe, match
 
 MOST_EXAMPLES, MOST_FOUND = 50, 3000
 ROUNDS, MOST_JOINING = 2, 40
-LEAST_CHANCE = 0.02
-"""The end of the editor's slider."""
 LARGEST_SIDE = 9
 """In cells. Larger examples are looked for on a coarser grid."""
 BLUR = 0.06
@@ -37,11 +35,11 @@ class Search:
         """Boxes are in cells. The second half of the grid's features is texture."""
         limits = np.array(grid.shape[1::-1] * 2, np.float32)
         size = _usual_size(examples[-MOST_EXAMPLES:], limits)
-        self._step = max(math.ceil(math.sqrt(size.prod()) / LARGEST_SIDE), 1)
+        self._step = np.float32(max(math.ceil(math.sqrt(size.prod()) / LARGEST_SIDE), 1))
         self._size, self._limits = size / self._step, limits / self._step
         self._decided = np.concatenate([examples, rejected]) / self._step
         self._examples = examples[-MOST_EXAMPLES:] / self._step
-        self._grid, blur = coarsened(grid, self._step), BLUR * math.sqrt(self._size.prod())
+        self._grid, blur = coarsened(grid, int(self._step)), BLUR * math.sqrt(self._size.prod())
         if blur > 0.3:  # less changes nothing
             self._grid = ndimage.gaussian_filter(self._grid, blur, mode="nearest", radius=1, axes=(0, 1))
         self._wanted = describe(self._grid, self._examples)
@@ -54,8 +52,7 @@ class Search:
             _, chances, looks = self._round(template, MOST_JOINING)
             template = (self._wanted.sum(0) + np.tensordot(chances, looks, 1)) / (len(self._wanted) + chances.sum())
         boxes, chances, _ = self._round(template, MOST_FOUND)
-        worthwhile = chances >= LEAST_CHANCE
-        return boxes[worthwhile] * self._step, chances[worthwhile]
+        return boxes * self._step, chances
 
     def _round(self, template: Floats, most: int) -> tuple[Floats, Floats, Floats]:
         found = matches(self._grid, template, self._size, most + len(self._decided))
@@ -78,7 +75,7 @@ class Search:
     def _reshaped(self, boxes: Floats, template: Floats) -> Floats:
         """Each edge moves out if more of the object lies at it than at the examples' edges, and in if less."""
         around, contrast = RIM @ template, (CORE - RIM) @ template
-        usual = centred((self._examples[:, :2] + self._examples[:, 2:]) / 2, self._size)
+        usual = centred(self._examples.reshape(-1, 2, 2).mean(1), self._size)
         filled, usually = (
             ((self._edges(some, INSIDE_EDGE) - around) @ contrast / (contrast @ contrast + 1e-6)).clip(-0.7, 1.5)
             for some in (boxes, usual)
@@ -89,7 +86,7 @@ class Search:
     def _edges(self, boxes: Floats, distance: float) -> Floats:
         """(boxes, 4, features), along the middle of each edge."""
         points = np.concatenate([OUTWARD * distance + OUTWARD[:, ::-1] * along for along in (-0.18, 0, 0.18)])
-        along: Floats = sum(np.split(describe(self._grid, boxes, points), 3, 1)) / np.float32(3)
+        along: Floats = np.mean(np.split(describe(self._grid, boxes, points), 3, 1), 0)
         return along
 
 

@@ -12,7 +12,7 @@ POINTS = np.array([(x, y) for y in STEPS for x in STEPS], np.float32)
 
 
 def _shares(weights: Floats) -> Floats:
-    return (weights / weights.sum()).astype(np.float32)
+    return np.asarray(weights / weights.sum(), np.float32)
 
 
 _RADII = np.linalg.norm(POINTS, axis=1)
