@@ -43,27 +43,21 @@ def worst_box(example: Example, found: Prediction) -> Suspect | None:
     fit = np.interp(overlap, FITTING, (0, 1)) * same
     unclaimed = chances * ~ignored * (1 - fit.max(0, initial=0))
     support = (chances * fit).max(1, initial=0)
+    # How far a label and a predicted box are one object, badly boxed or wrongly named.
+    instead = unclaimed * (1 - support[:, None]) * (overlap >= np.where(same, NEAR_IOU, SAME_IOU))
     suspects = []
-
-    def suspect(reason: Reason, score: float, row: int, column: int | None = None) -> None:
-        x1, y1, x2, y2 = example.boxes[row].astype(float).round(2).tolist()
-        better = None if column is None else boxed(found, column)
-        suspects.append(Suspect(reason, round(float(score), 4), int(example.class_ids[row]), (x1, y1, x2, y2), better))
-
     if len(support):
         sides = np.sqrt(area(example.boxes) / (example.picture.width * example.picture.height))
         plain = sides / (sides + SMALL) * CROWD / (CROWD + len(sides) - 1)
-        strays = plain * UNSEEN / (UNSEEN + support)
-        suspect("stray", strays.max(), int(strays.argmax()))
-    if overlap.size:
-        instead = unclaimed * (1 - support[:, None])
-        pairs: dict[Reason, np.ndarray] = {
-            "loose": instead * same * (overlap >= NEAR_IOU),
-            "wrong_class": instead * ~same * (overlap >= SAME_IOU),
-        }
-        for reason, scores in pairs.items():
-            suspect(reason, scores.max(), *divmod(int(scores.argmax()), len(boxes)))
-        unclaimed = unclaimed * (1 - ((1 - support[:, None]) * (sum(pairs.values()) > 0)).max(0))
+        scores = np.maximum(plain * UNSEEN / (UNSEEN + support), instead.max(1, initial=0))
+        row = int(scores.argmax())
+        x1, y1, x2, y2 = example.boxes[row].astype(float).round(2).tolist()
+        worst = Suspect("stray", round(float(scores[row]), 4), int(example.class_ids[row]), (x1, y1, x2, y2))
+        if instead[row].max(initial=0) > worst.score / 2:
+            worst.better = boxed(found, int(instead[row].argmax()))
+            worst.reason = "loose" if worst.better.class_id == worst.class_id else "wrong_class"
+        suspects.append(worst)
+        unclaimed = unclaimed * (1 - ((1 - support[:, None]) * (instead > 0)).max(0))
     if len(missing := MISSING_WEIGHT * unclaimed * np.isin(classes, list(example.covers))):
         better = boxed(found, int(missing.argmax()))
         suspects.append(Suspect("missing", round(float(missing.max()), 4), better.class_id, better.box, better))
