@@ -72,12 +72,11 @@ def test_the_real_model_gets_over_damaged_files_with_no_network(tmp_path):
     """tests/learning has the case of no network and no models."""
     photos, root = tmp_path / "photos", tmp_path / "photos/.iadet"
     photos.mkdir()
-    for shade in range(2):
-        Image.new("RGB", (120, 80), (shade, 0, 0)).save(photos / f"{shade}.png")
+    Image.new("RGB", (120, 80)).save(photos / "0.png")
     with Project(photos) as project:
         project.add_classes("cat")
     with Server("annotate", photos) as server:
-        eventually(lambda: server.next()["predicted"], 600)
+        eventually(lambda: server.next()["predicted"] and (root / "models/default.safetensors").exists(), 600)
     with Project(photos) as project:
         project.save("0.png", [Box("cat", (1, 2, 30, 40))], done=False)
     derived = [path for folder in ("cache", "models") for path in (root / folder).rglob("*") if path.is_file()]
