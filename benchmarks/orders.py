@@ -8,6 +8,7 @@ orders.py scale              an annotator's wait and the worker's turn, at 100,0
 
 import argparse
 import os
+import shutil
 import tempfile
 import time
 from dataclasses import replace
@@ -75,7 +76,7 @@ def likely(options):
         order="likely",
         stop=150,
         hide_names=True,
-        longest_pause=options.longest_pause,
+        longest_pause=3,
         look_seconds=options.look_seconds,
     )
     for name in [task.split("/")[1] for task in options.tasks or LIKELY_TASKS]:
@@ -150,38 +151,47 @@ def scale(options):
         vector = chance.standard_normal(384, np.float32)
         return vector / np.linalg.norm(vector)
 
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        patch.object(Sketcher, "sketch", sketch),
-        patch.object(Sketcher, "namesakes", lambda _, names: []),
-    ):
+    folder = options.cache / f"pool-{options.images}"
+    if not folder.exists():
+        folder.mkdir(parents=True)
         for index in range(options.images):
             if index % 1000 == 0:
-                Image.new("RGB", (64, 48)).save(original := f"{folder}/{index}.png")
+                Image.new("RGB", (64, 48)).save(original := folder / f"{index}.png")
             else:
-                os.link(original, f"{folder}/{index}.png")
+                os.link(original, folder / f"{index}.png")
         with Project(folder) as project:
             project.folder.scan()
-            project.set_order("likely")
-            worker = Worker(project.layout, Busy())
-            for state in ("mostly unscored", "all scored"):
-                if state == "all scored":
-                    with patch.multiple("iadet.worker.pool", SKETCHES_PER_STEP=20_000, BYTES_PER_STEP=10**9):
-                        while project.order().scored < options.images - 200:
-                            worker.step()
-                waits, turns = [], []
-                for index in range(100):
-                    started = time.perf_counter()
-                    view = project.next_image()
-                    waits.append(time.perf_counter() - started)
-                    steps = [(time.process_time(), worker.step().kind, time.process_time()) for _ in range(4)]
-                    turns += [end - start for start, kind, end in steps if kind == "sketch"]
-                    project.save(view.id, [Box("thing", (1, 1, 9, 9))] * (index % 3 == 0))
-                print(
-                    f"{state} ({project.order().scored:,}): next image, median {1000 * np.median(waits):.1f} ms and "
-                    f"p95 {1000 * np.percentile(waits, 95):.1f} ms; a turn of ranking {1000 * np.median(turns):.0f} ms"
-                )
-            worker.close()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Project(folder, shutil.copytree(folder / ".iadet", Path(scratch, "project"))) as project,
+        patch.multiple(
+            Sketcher, __init__=lambda *_: None, name="", sketch=sketch, namesakes=lambda *_: [], create=True
+        ),
+    ):
+        project.set_order("likely")
+        worker = Worker(project.layout, Busy())
+        time_turns(project, worker)
+        with patch.multiple("iadet.worker.pool", SKETCHES_PER_STEP=20_000, BYTES_PER_STEP=10**9, ENOUGH_SKETCHES=10**9):
+            while project.order().scored < options.images - 200:
+                worker.step()
+        time_turns(project, worker)
+        worker.close()
+
+
+def time_turns(project, worker):
+    waits, turns = [], []
+    for index in range(40):
+        started = time.perf_counter()
+        view = project.next_image()
+        waits.append(1000 * (time.perf_counter() - started))
+        steps = [(time.perf_counter(), worker.step().kind, time.perf_counter()) for _ in range(4)]
+        turns += [1000 * (end - start) for start, kind, end in steps if kind == "sketch"]
+        project.save(view.id, [Box("thing", (1, 1, 9, 9))] * (index % 3 == 0))
+    print(
+        f"{project.order().scored:,} scored: next image, median {np.median(waits):.1f} ms and "
+        f"p95 {np.percentile(waits, 95):.1f} ms; a turn of ranking {np.median(turns):.0f} ms",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
@@ -195,7 +205,6 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--images", type=int, default=100_000)
     parser.add_argument("--look-seconds", type=float, default=0.6)
-    parser.add_argument("--longest-pause", type=float, default=3.0)
     parser.add_argument("--cache", type=Path, default=user_cache_path("iadet") / "orders")
     arguments = parser.parse_args()
     studies[arguments.study](arguments)

@@ -19,6 +19,7 @@ def test_switching_the_order_and_confirming_empty_images(photos):
         assert http.post(like).json()["like_image"] == first["id"]
         assert http.post(like, json={"box": [-5, 2, 30, 40]}).json()["like_box"] == [0, 2, 30, 40]
         before = http.get("/order").json()
+        assert (before["ready"], before["problem"][:8]) == (False, "no model")
         server.save(first, [("cat", [1, 2, 30, 40])], done=False)
         others = [image_id for image_id in range(1, 13) if image_id != first["id"]]
         for method, path, body, status in [

@@ -38,10 +38,10 @@ class Sketcher:
         return self._vector(load(path, (side, side)))
 
     def sketch_box(self, picture: Picture, box: Corners) -> Floats:
-        image, corners = load(picture.path), np.array(box).reshape(2, 2)
+        image, corners = load(picture.path), np.array(box, float).reshape(2, 2)
         corners += BOX_MARGIN * (corners - corners[::-1])
         corners = (corners / (picture.width, picture.height)).clip(0, 1) * image.size
-        x1, y1, x2, y2 = *np.floor(corners[0]), *np.ceil(corners[1])
+        x1, y1, x2, y2 = np.hstack([np.floor(corners[0]), np.ceil(corners[1])]).tolist()
         return self._vector(image.crop((x1, y1, x2, y2)))
 
     def tokens(self, image: Image.Image, patches: int) -> tuple[Floats, Floats]:

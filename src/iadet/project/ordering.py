@@ -51,13 +51,16 @@ class Ordering(Annotating):
     def order(self) -> OrderStatus:
         wish, ranking = self.queue.wish, self.queue.ranking()
         done, empty = Pool(self.store.db).recently_empty(RECENT)
+        ready = wish.order not in selection.RANKED or bool(ranking.picks)
+        if not ready and not ranking.problem and self.model_status().phase in ("off", "failed"):
+            ranking.problem = "no model is running, so the images come at random"
         return OrderStatus(
             name=wish.order,
             choices=list(selection.order_names()),
             like_image=wish.like.image_id if wish.like else None,
             like_box=wish.like.box if wish.like else None,
             scored=ranking.scored,
-            ready=wish.order not in selection.RANKED or bool(ranking.picks),
+            ready=ready,
             mostly_empty=done >= FEWEST_RECENT and 2 * empty > done,
             problem=ranking.problem,
         )

@@ -29,8 +29,7 @@ class Probe:
         return self._along(self.centred(sketch[None])[0])
 
     def centred(self, sketches: Floats) -> Floats:
-        centred: Floats = (sketches - self._mean) / self._lengths(sketches)[:, None]
-        return centred
+        return np.asarray((sketches - self._mean) / self._lengths(sketches)[:, None], np.float32)
 
     def _along(self, direction: Floats) -> Floats:
         """`centred(every sketch) @ direction`, without a second copy of the pool."""

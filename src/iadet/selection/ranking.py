@@ -17,6 +17,8 @@ LOOK_WEIGHT = 0.5
 FEWEST_OF_EACH = 5
 """Images with objects, and without, before any is called likely empty."""
 ANOTHER_SUBJECT = 0.7
+"""A distance between sketches."""
+NOVEL = "Unlike the images labelled so far"
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class Ranker:
         picked = picking.informative(candidates, self._scores[rows], self._targets, self._seen, PICKS)
         nearest = (candidates[picked] @ self._seen.T).max(1, initial=0)
         return {
-            row: "Like an earlier image, with nothing newer left" if copy else "Unlike the images labelled so far"
+            row: "Like an earlier image, with nothing newer left" if copy else NOVEL
             for row, copy in zip(rows[picked].tolist(), nearest > picking.NEAR_COPY, strict=True)
         }
 
@@ -90,7 +92,7 @@ class Ranker:
         if min(len(self._positives), len(self._targets) - len(self._positives)) < FEWEST_OF_EACH:
             return []
         rows = self._best(-self._scores, EMPTIES)
-        rows = rows[self._scores[rows] < min(np.quantile(self._positives, 0.02), 0)]
+        rows = rows[self._scores[rows] < min(float(np.quantile(self._positives, 0.02)), 0)]
         return [row for row in rows.tolist() if self._evidence.looks.get(row, 0) < SEEN_BY_MODEL]
 
     def _exploring(self) -> dict[int, str]:

@@ -9,7 +9,7 @@ from iadet.errors import ModelError, NotFoundError, UnreadableImageError
 from iadet.learners.protocol import Workplace
 from iadet.selection import RANKED
 from iadet.selection.messages import Like, Ranking, Wish
-from iadet.selection.ranking import Evidence, Ranker
+from iadet.selection.ranking import NOVEL, Evidence, Ranker
 from iadet.store.pool import Pool
 from iadet.worker.chores import Bench, Work
 from iadet.worker.examples import picture_of
@@ -27,7 +27,7 @@ MOST_LABELS = 1000
 """The latest so many images with objects count, and as many without."""
 LOOKED_AT = 6
 """How far down the ranking close looks go."""
-RECENT = 10
+RECENT, ENOUGH_NOVEL = 10, 20
 STEPS_BETWEEN_LISTINGS = 200
 
 
@@ -93,7 +93,11 @@ class _Scorer:
         """Sketch some images or look at one, if the order needs that more than training needs the time."""
         recent, scored = list(self._labels.values())[-RECENT:], self._sketches.open.sum()
         starved = 2 * sum(recent) <= len(recent)
-        may_sketch = scored < MOST_SKETCHES and (idle or starved or scored < ENOUGH_SKETCHES)
+        if wish.order == "informative":
+            short = sum(reason == NOVEL for _, reason in self._ranking.picks) < ENOUGH_NOVEL
+        else:
+            short = scored < ENOUGH_SKETCHES
+        may_sketch = scored < MOST_SKETCHES and (idle or starved or short)
         pool = self._sketches.next_lacking(SKETCHES_PER_STEP) if may_sketch else []
         known = islice(filter(self._sketches.lacks, chain(reversed(self._labels), waiting)), SKETCHES_PER_STEP)
         to_sketch = list(dict.fromkeys(i for i in chain(*zip_longest(known, pool)) if i is not None))

@@ -20,7 +20,7 @@ class RankingMail:
         """The worker's answer. One made for another order or example gives no picks."""
         found = self.mailbox._read("ranking.json", Ranking) or Ranking(wish)
         if (found.wish.order, found.wish.like) != (wish.order, wish.like):
-            found.picks = []
+            found.picks, found.problem = [], None
         return found
 
     def set_ranking(self, ranking: Ranking) -> None:
