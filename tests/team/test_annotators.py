@@ -76,3 +76,12 @@ def test_an_image_counts_for_whoever_confirmed_it(photos):
         project.reopen("1.png", annotator="Bo")
         project.save("1.png", [cat, cat], annotator="Bo")
         assert [(m.name, m.images, m.boxes) for m in project.team()] == [("Ana", 1, 1), ("Bo", 1, 2)]
+
+
+def test_a_sheet_of_empty_images_counts_until_it_is_undone(photos):
+    with Project(photos) as project:
+        project.add_classes("cat")
+        sheet = project.confirm_empty(["0.png", "1.png"], annotator="Ana")
+        assert [(member.name, member.images) for member in project.team()] == [("Ana", 2)]
+        project.undo_empty(sheet.batch)
+        assert [(member.name, member.images) for member in project.team()] == [("Ana", 0)]

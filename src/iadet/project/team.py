@@ -29,14 +29,17 @@ class Team:
 
     def members(self) -> list[Member]:
         with self._lock:
-            until = self._store.revisions.last_change()
             for save in saves(self._store.db, self._mark):
                 self._count(save)
                 self._mark = save.mark
-            self._mark = max(self._mark, until)
             return sorted(map(replace, self._members.values()), key=lambda member: -member.images)
 
     def _count(self, save: Save) -> None:
+        if not save.done and (undone := self._confirmed.pop(save.image_id, None)):
+            self._members[undone.author].images -= 1
+            self._members[undone.author].boxes -= undone.boxes
+        if not save.is_personal:
+            return
         member = self._members.setdefault(save.author, Member(save.author))
         member.saves += 1
         member.last_saved_at = save.saved_at
@@ -44,6 +47,3 @@ class Team:
             self._confirmed[save.image_id] = save
             member.images += 1
             member.boxes += save.boxes
-        elif not save.done and (undone := self._confirmed.pop(save.image_id, None)):
-            self._members[undone.author].images -= 1
-            self._members[undone.author].boxes -= undone.boxes

@@ -15,13 +15,17 @@ class Save(NamedTuple):
     saved_at: float
     done: bool
     boxes: int
+    is_personal: bool
+    """Someone looked at the image: it was saved alone, or confirmed on a sheet of empty ones."""
 
 
 def saves(db: Database, after: int) -> Iterator[Save]:
-    """Revisions after a mark that a person made in one image, not by an import or a bulk edit."""
+    """The revisions after a mark."""
     while rows := db.rows(
-        f"""SELECT id, author, image_id, saved_at, state = 'done', json_array_length(boxes) FROM revisions
-            WHERE id > ? AND batch IS NULL ORDER BY id LIMIT {PAGE}""",
+        f"""SELECT revisions.id, author, image_id, saved_at, state = 'done', json_array_length(boxes),
+            (batch IS NULL AND state != 'unseen') OR (kind = 'empty' AND state = 'done')
+            FROM revisions LEFT JOIN batches ON batches.id = batch
+            WHERE revisions.id > ? ORDER BY revisions.id LIMIT {PAGE}""",
         after,
     ):
         yield from map(Save._make, rows)
