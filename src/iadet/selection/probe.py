@@ -33,8 +33,8 @@ class Probe:
 
     def _along(self, direction: Floats) -> Floats:
         """`centred(every sketch) @ direction`, without a second copy of the pool."""
-        along: Floats = (self._sketches @ direction - self._mean @ direction) / self._lengths(self._sketches)
-        return along
+        along = self._sketches @ direction - self._mean @ direction
+        return np.asarray(along / self._lengths(self._sketches), np.float32)
 
     def _lengths(self, sketches: Floats) -> Floats:
         squares = 1 - 2 * (sketches @ self._mean) + self._mean @ self._mean
