@@ -7,6 +7,12 @@ from pathlib import Path
 from iadet.limits import LEAST_FREE_BYTES
 
 
+def make_folder_of(file: Path, cache: Path) -> None:
+    """Create the folder of `file`, but none above `cache`: a drive that has gone must not come back empty."""
+    cache.mkdir(exist_ok=True)
+    file.parent.mkdir(exist_ok=True)
+
+
 def trim(folder: Path, most_bytes: int) -> None:
     """Delete the files that were written or touched longest ago, until the rest fit and labels have room."""
     files = []

@@ -37,7 +37,7 @@ SOURCES = {
     "classes": (lambda: coco({"1.png": []}, {f"c{n}": n for n in range(limits.MAX_CLASSES + 1)}, SIZE), "10,000"),
     "name": (lambda: coco({"1.png": []}, {"c" * (limits.MAX_NAME_LENGTH + 1): 1}, SIZE), "200"),
     "json": (lambda: '{"images": ' + "[" * DEEP + "]" * DEEP + "}", "nested too deeply"),
-    "yaml": (lambda: "names: " + "[" * 600 + "]" * 600, "YAML"),
+    "yaml": (lambda: "names: " + "[" * DEEP + "]" * DEEP, "nested too deeply"),
     "xml": (lambda: "<annotation>" + "<object>" * DEEP + "</object>" * DEEP + "</annotation>", "labels.xml"),
 }
 

@@ -43,7 +43,7 @@ def train(worker, turns):
 def look(project, worker, path):
     """The image as it is served once the worker has seen it, with no more training."""
     project.queue.note_browsed(project.image(path).id)
-    while (work := worker.step()) and work.kind == "learn":
+    while (work := worker.step()) and work.kind in ("learn", "glance"):
         pass
     return project.image(path)
 

@@ -9,7 +9,7 @@ def appearance(rows, columns, spread):
     chance = torch.Generator().manual_seed(0)
     patches = 3 + spread * torch.randn(rows, columns, 768, generator=chance)
     cells = 1 + spread * torch.randn(2 * rows, 2 * columns, 128, generator=chance)
-    return appearance_of(patches.half(), cells.half(), torch.zeros(16 * rows, 16 * columns, 3, dtype=torch.uint8))
+    return appearance_of(patches.half(), cells.half())
 
 
 def test_the_usual_largest_view_is_stored_in_under_two_megabytes():

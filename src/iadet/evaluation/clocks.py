@@ -17,8 +17,7 @@ from iadet.worker.mailbox import Mailbox
 from iadet.worker.supervisor import supervised
 
 FAILURE_POLL_SECONDS = 1.0
-GLANCE_SHARE, SKETCH_SHARE = 0.35, 0.05
-"""Of the time of a look."""
+SHARES_OF_A_LOOK = {"glance": 0.55, "second look": 0.45, "sketch": 0.05}
 
 
 class Clock(Protocol):
@@ -34,7 +33,7 @@ class Clock(Protocol):
 
 def virtual_seconds(work: Work, settings: Settings) -> float:
     per_image = {"look": settings.look_seconds, "refresh": settings.refresh_seconds, "learn": 1 / settings.speed}
-    per_image |= {"glance": GLANCE_SHARE * settings.look_seconds, "sketch": SKETCH_SHARE * settings.look_seconds}
+    per_image |= {kind: share * settings.look_seconds for kind, share in SHARES_OF_A_LOOK.items()}
     return work.images * per_image[work.kind]
 
 

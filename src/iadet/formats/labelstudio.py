@@ -57,7 +57,7 @@ def read(source: Source) -> Labels:
                 task = msgspec.convert(item if "data" in item else _from_minimal(item), _Task, strict=False)
                 if entry := _entry(file, task, source.hints.proposals, labels):
                     labels.entries.append(entry)
-            except (ValueError, TypeError, AttributeError, msgspec.ValidationError) as error:
+            except (ValueError, OverflowError, TypeError, AttributeError, msgspec.ValidationError) as error:
                 raise InputError(f"{file}: task {index + 1}: {error}") from None
             except KeyError as error:
                 raise InputError(f"{file}: task {index + 1}: a region has no {error}") from None

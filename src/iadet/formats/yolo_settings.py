@@ -12,7 +12,7 @@ from iadet.formats import classlist
 from iadet.formats.naming import LAYOUT_FOLDERS, folder_key, split_named, stem
 from iadet.formats.parsing import fault
 from iadet.formats.source import YOLO_SETTINGS, Source, folder_of, name_of
-from iadet.limits import MAX_CLASSES
+from iadet.limits import MAX_CLASSES, MAX_YAML_DEPTH
 from iadet.records import Split
 
 YAML = (".yaml", ".yml")
@@ -139,7 +139,11 @@ def _one_of(splits: set[Split]) -> Split | None:
 
 def _parse_yaml(file: str, text: str) -> Settings | None:
     try:
+        depth = 0
         for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_YAML_DEPTH:
+                raise InputError(f"{file}: its YAML is nested too deeply")
             if (tag := getattr(event, "tag", None)) not in PLAIN_TAGS:
                 raise fault(
                     file, event.start_mark.line + 1 if event.start_mark else 1, f"the YAML tag {tag} is not allowed"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from iadet.errors import InputError, NotFoundError
 from iadet.images.preview import preview
 from iadet.project.base import ProjectBase
-from iadet.project.checking import checked, require_revision
+from iadet.project.checking import annotator_name, checked, require_revision
 from iadet.project.proposals import from_prediction, undecided
 from iadet.records import Box, Corners, ImageRecord, ImageView, ModelStatus, Origin, Proposal, Revision, State
 from iadet.worker.examples import picture_of
@@ -19,6 +19,8 @@ REMEMBERED_VIEWS = 200
 class Annotating(ProjectBase):
     def next_image(self, annotator: str | None = None) -> ImageView | None:
         """The image that `annotator` should label, the same until it is done or skipped. None if none is left."""
+        self.folder.scan_once()
+        annotator = annotator_name(annotator)
         while True:
             scanning = self.folder.scanning
             if line := self.queue.lease(annotator):
@@ -56,7 +58,7 @@ class Annotating(ProjectBase):
         `revision`, if given, must be the one that the caller read.
         `shown` are the proposals that the person saw (default: the last served), `rejected` those they removed.
         """
-        record = self._record(image)
+        record, annotator = self._record(image), annotator_name(annotator)
         if not record.width:
             raise InputError(f"{record.path}: cannot be labelled: {record.problem or 'the file is missing'}")
         boxes = checked(boxes, record)
@@ -103,6 +105,14 @@ class Annotating(ProjectBase):
         return self.mailbox.status()
 
     def _record(self, image: int | str) -> ImageRecord:
+        """A script need not scan: the first image that is not found sets that off."""
+        try:
+            return self._listed(image)
+        except NotFoundError:
+            self.folder.scan_once()
+            return self._listed(image)
+
+    def _listed(self, image: int | str) -> ImageRecord:
         if isinstance(image, int):
             return self.folder.measured(image)
         if found := self.store.images.at(image):

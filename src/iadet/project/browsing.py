@@ -11,7 +11,7 @@ from iadet.project.annotating import Annotating
 from iadet.project.folder import ImageFolder
 from iadet.project.progress import Progress, Totals
 from iadet.project.team import Member, Team
-from iadet.records import Box, Corners, ImageRecord, ImageView, State
+from iadet.records import Box, Corners, State
 from iadet.store import Store
 from iadet.store.class_changes import ClassChanges, ClassEntry
 from iadet.store.classes import clean_name
@@ -108,19 +108,6 @@ class _Counter:
 
 
 class Browsing(Annotating):
-    """A script need not scan: the first verb that depends on the list of images does."""
-
-    def next_image(self, annotator: str | None = None) -> ImageView | None:
-        self.folder.scan_once()
-        return super().next_image(annotator)
-
-    def _record(self, image: int | str) -> ImageRecord:
-        try:
-            return super()._record(image)
-        except NotFoundError:
-            self.folder.scan_once()
-            return super()._record(image)
-
     def annotations(self) -> Iterator[Annotation]:
         """Every done image with its boxes, as they were when the first is asked for."""
         for revision in self.store.revisions.newest():

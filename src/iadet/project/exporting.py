@@ -69,9 +69,8 @@ class Exporting(ProjectBase):
                 dataset.all_paths = [path for page in Files(self.store.db).stamps() for path in page]
             for image in images if resplit else ():
                 image.split = None
-            assigned = (
-                splits.assign(images, shares, self.store.settings.get("seed"), group_by_folder) if divides else {}
-            )
+            seed = self.store.settings.get("seed")
+            assigned = splits.assign(images, shares, seed, group_by_folder, self.layout, progress) if divides else {}
             for image in images if assigned else ():
                 image.split = assigned.get(image.id, image.split)
             self._write(writer, dataset, report.path, overwrite)
@@ -89,7 +88,7 @@ class Exporting(ProjectBase):
 
     def _checked_out(self, out: Path, writer: FileWriter | FolderWriter, overwrite: bool) -> Path:
         out, layout = out.expanduser().resolve(), self.layout
-        own = (layout.cache, layout.token, layout.server_lock, layout.weights("any").parent)
+        own = (layout.cache, layout.token, layout.server_lock, layout.backups, layout.weights("any").parent)
         if str(out).startswith(str(layout.store)) or any(map(out.is_relative_to, own)):
             raise InputError(f"{out}: belongs to the project itself; choose another place")
         if _is_one_file(out, writer):

@@ -17,7 +17,7 @@ class Work:
     A sketch is the cheap summary of an image in the pool.
     """
 
-    kind: Literal["look", "glance", "refresh", "learn", "sketch"]
+    kind: Literal["look", "glance", "second look", "refresh", "learn", "sketch"]
     images: int = 1
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from iadet.boxes import best_overlap, stack
 from iadet.learners.protocol import Example, Picture
-from iadet.records import ImageRecord, Revision
+from iadet.records import Box, ImageRecord, Revision
 
 
 def picture_of(record: ImageRecord, images: Path) -> Picture:
@@ -15,11 +15,11 @@ def picture_of(record: ImageRecord, images: Path) -> Picture:
 
 
 def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids: Mapping[str, int]) -> Example | None:
-    """None if the image has nothing to teach. A model's own boxes never teach."""
+    """None if the image has nothing to teach. A model's own boxes are neither objects nor background."""
     if record.problem or record.missing or record.changed or not record.width:
         return None
-    boxes = [box for box in revision.boxes if box.origin != "model" and box.label in class_ids]
-    objects = [box for box in boxes if not (box.difficult or box.iscrowd)]
+    boxes = [box for box in revision.boxes if box.label in class_ids]
+    objects = [box for box in boxes if not _is_doubtful(box)]
     covers = revision.covers if revision.state == "done" else frozenset()
     if not objects and not covers:
         return None
@@ -28,8 +28,12 @@ def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids:
         picture_of(record, images),
         stack(box.box for box in objects),
         np.array([class_ids[box.label] for box in objects], np.int64),
-        stack(box.box for box in boxes if box.difficult or box.iscrowd),
+        stack(box.box for box in boxes if _is_doubtful(box)),
         covers,
         sum(box.origin == "accepted" for box in objects),
         tuple(best_overlap(drawn, stack(proposal.box for proposal in revision.shown)).tolist()),
     )
+
+
+def _is_doubtful(box: Box) -> bool:
+    return box.difficult or box.iscrowd or box.origin == "model"

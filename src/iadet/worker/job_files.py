@@ -10,6 +10,7 @@ from typing import Literal
 
 import msgspec
 
+from iadet.cache import make_folder_of
 from iadet.files import replacing
 from iadet.worker.mailbox import Predicted
 from iadet.worker.suspects import Suspect
@@ -84,6 +85,6 @@ class JobFiles:
 
     def _write(self, target: Path, value: object) -> None:
         with suppress(FileNotFoundError):  # the folder goes when the job is cancelled
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_folder_of(target, self._folder.parent)
             with replacing(target, durable=False) as partial:
                 partial.write_bytes(msgspec.json.encode(value))

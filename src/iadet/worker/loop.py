@@ -55,7 +55,7 @@ class Worker:
             self._glance([picture for picture in unseen if picture not in self._glanced])
             or self._predict(overdue)
             or self._predict(unseen if may_look else [])
-            or (self._chore(idle=False) if self._trained and not self._new_labels else None)
+            or (self._chore(idle=False) if self._trained else None)
             or self._learn()
             or self._predict(unseen)
             or self._predict([picture for picture, lag in lags.items() if lag])
@@ -118,7 +118,7 @@ class Worker:
         if not pictures:
             return None
         picture = pictures[0]
-        work = Work("refresh" if picture in self._predicted else "look")
+        work = Work("refresh" if picture in self._predicted else "second look" if picture in self._glanced else "look")
         self._looked |= work.kind != "refresh"
         try:
             prediction = self.learner.predict(picture)

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from iadet.boxes import Floats
+from iadet.cache import make_folder_of
 from iadet.files import replacing
 from iadet.learners.protocol import Picture, Prediction
 from iadet.records import Corners, ModelStatus
@@ -75,7 +76,7 @@ class Mailbox:
         return None
 
     def _write_array(self, picture: Picture, kind: str, array: np.ndarray) -> None:
-        with suppress(OSError), _replacing(self._array_file(picture, kind)) as partial, partial.open("wb") as file:
+        with suppress(OSError), self._replacing(self._array_file(picture, kind)) as partial, partial.open("wb") as file:
             np.save(file, array)
 
     def _read(self, name: str, shape: type[T]) -> T | None:
@@ -86,10 +87,9 @@ class Mailbox:
 
     def _write(self, name: str, value: object) -> None:
         # A lost message costs a proposal at most, and must not fail the annotator's request.
-        with suppress(OSError), _replacing(self._cache / name) as partial:
+        with suppress(OSError), self._replacing(self._cache / name) as partial:
             partial.write_bytes(msgspec.json.encode(value))
 
-
-def _replacing(target: Path) -> AbstractContextManager[Path]:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return replacing(target, durable=False)
+    def _replacing(self, target: Path) -> AbstractContextManager[Path]:
+        make_folder_of(target, self._cache)
+        return replacing(target, durable=False)

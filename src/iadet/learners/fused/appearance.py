@@ -13,11 +13,10 @@ TEXTURE_WEIGHT = 0.9
 MOST_SAMPLES = 3072
 
 
-def appearance_of(patches: Tensor, cells: Tensor, pixels: Tensor) -> Floats:
+def appearance_of(patches: Tensor, cells: Tensor) -> Floats:
     """(cell rows, cell columns, 2, FEATURES): what each cell shows, and its texture, against the picture's mean.
 
-    `patches` is (rows, columns, two layers) and `cells` is twice as fine. The earlier layer and the colours of
-    `pixels` find no more objects, so they are left out.
+    `patches` is (rows, columns, two layers) and `cells` is twice as fine. The earlier layer finds no more objects.
     """
     meaning = _components(patches[..., patches.shape[2] // 2 :], MEANING_WHITENING)
     meaning = F.interpolate(meaning.permute(2, 0, 1)[None], scale_factor=2, mode="bilinear")[0].permute(1, 2, 0)

@@ -75,7 +75,7 @@ class Encoder:
     def appearance(self, view: View) -> Floats:
         patches, cells = torch.tensor(self.grid(view)).tensor_split([self.patch_channels], 2)
         cells = cells.unflatten(2, (2, 2, -1)).transpose(1, 2).reshape(2 * view.rows, 2 * view.columns, -1)
-        return appearance_of(patches, cells, torch.tensor(self.pixels(view)))
+        return appearance_of(patches, cells)
 
     def encode(self, pixels: Tensor) -> Tensor:
         """A grid in float16."""

@@ -16,6 +16,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
+from iadet.cache import make_folder_of
 from iadet.errors import ModelError
 from iadet.files import replacing
 from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD
@@ -95,7 +96,7 @@ class Outputs:
             return np.asarray(np.load(path, mmap_mode="r"))
         computed = compute()
         with suppress(OSError):  # a full disk costs time, not proposals
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_folder_of(path, self._folder.parent)
             with replacing(path, durable=False) as partial, partial.open("wb") as file:
                 np.save(file, np.ascontiguousarray(computed))
             return np.asarray(np.load(path, mmap_mode="r"))

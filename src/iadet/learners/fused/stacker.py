@@ -20,6 +20,8 @@ MEMORY = 0.97
 """What a trial still counts after each later one, since the head improves."""
 FULL_PRECISION = 0.45
 """A COCO class that is right this often counts in full: scaling its scores would blur 0.9 with 0.99."""
+DOUBT_BESIDE_A_NAMESAKE = 3
+"""Misses that each other COCO class starts with, so that one dog taken for a sheep does not make dogs sheep."""
 LEAST_OBJECTS, LEAST_RECALL = 12, 0.15
 
 
@@ -55,9 +57,9 @@ def fit(
         sure = sum((verdict.sure for verdict in own), np.full(coco_classes, 0.5, np.float32))
         objects, tried = sum(verdict.objects for verdict in own), sum(verdict.objects > 0 for verdict in own)
         if (namesake := namesakes[class_id]) is not None:
-            hits[namesake] += 2
-            sure[namesake] += 1.5
-            objects += 2
+            sure += DOUBT_BESIDE_A_NAMESAKE
+            hits[namesake] += DOUBT_BESIDE_A_NAMESAKE + 0.5
+            objects += DOUBT_BESIDE_A_NAMESAKE
         precision = hits / sure
         recall = min(float(hits[precision > 0.2].sum()) / max(objects, 1), 1)
         tightness = sum(

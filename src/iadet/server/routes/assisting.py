@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from iadet.records import Corners, Proposal
-from iadet.server.routes import Open
+from iadet.server.routes import Many, Open
 
 router = APIRouter()
 
@@ -16,8 +16,8 @@ class Click(BaseModel):
 
 class Examples(BaseModel):
     label: str
-    examples: list[Corners]
-    rejected: list[Corners] = []
+    examples: Many[Corners]
+    rejected: Many[Corners] = []
 
 
 class Found(BaseModel):
