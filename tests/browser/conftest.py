@@ -38,9 +38,9 @@ def cleanup():
 def serve(folder, cleanup):
     """Starts the server, on the same port each time."""
 
-    def start(classes="apple,lemon", learner="none"):
+    def start(classes="apple,lemon", learner="none", options=()):
         return cleanup.enter_context(
-            Server("annotate", folder, "--classes", classes, "--learner", learner, "--order", "file")
+            Server("annotate", folder, "--classes", classes, "--learner", learner, "--order", "file", *options)
         )
 
     return start

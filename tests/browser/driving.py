@@ -14,12 +14,24 @@ from iadet.project import Project
 from iadet.worker.examples import picture_of
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+TEAM_HOST = "labels.test"
+"""The browser finds this name on loopback, but trusts it no more than another machine."""
+CUT_OFF = """[...document.querySelectorAll(
+    ":is(header, footer, nav, .rail, #review) button, :is(#hint, #review) > span, dialog, dialog .body"
+)].filter((part) => {
+    const { right, bottom } = part.getBoundingClientRect();
+    const overflows = part.scrollWidth > part.clientWidth || part.scrollHeight > part.clientHeight;
+    return right > innerWidth || bottom > innerHeight || (part.matches("span, .body") && overflows);
+}).map((part) => part.outerHTML.slice(0, 200))"""
 # Long enough for a busy machine; a passing check never waits.
 expect.set_options(timeout=30_000)
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=os.environ.get("IADET_CHROMIUM") or shutil.which("chromium"))
+    return playwright.chromium.launch(
+        executable_path=os.environ.get("IADET_CHROMIUM") or shutil.which("chromium"),
+        args=["--no-proxy-server", f"--host-resolver-rules=MAP {TEAM_HOST} 127.0.0.1"],
+    )
 
 
 class Editor:
@@ -135,6 +147,14 @@ class Editor:
                 Math.round(viewport().y + {y} * viewport().scale), 1, 1
             ).data]"""
         )
+
+    def findings_in_both_themes(self):
+        """As `serious_findings`, with whatever is cut off or has to be scrolled to."""
+        findings = self.page.evaluate(CUT_OFF)
+        for theme in ("dark", "light"):
+            self.page.emulate_media(color_scheme=theme)
+            findings += self.serious_findings()
+        return findings
 
     def serious_findings(self):
         """What axe-core holds against the page as it now is."""

@@ -81,3 +81,33 @@ def test_find_the_rest_with_a_slider_and_areas(editor):
     editor.press("f")
     assert len(editor.see_proposals()) == 3
     assert questions[2]["rejected"] == [row[3]]
+
+
+def test_a_new_prediction_changes_nothing_on_the_stage_until_it_is_asked_for(folder, editor):
+    def predict(*found):
+        propose(folder, "table-001.jpg", [("apple", box, score) for box, score in found])
+        editor.until(f"[...state.doc.view.proposals, ...state.doc.view.candidates][0]?.box[0] === {found[0][0][0]}")
+
+    rough, close, other = [300, 200, 420, 300], [310, 205, 400, 295], [480, 330, 600, 440]
+    editor.draw(20, 40, 80, 100)
+    editor.saved()
+    predict((rough, 0.2))
+    editor.hover(350, 250)
+    predict((close, 0.2))
+    assert editor.read("state.ghost.box") == rough, "Enter adds the weak box that is in sight"
+
+    editor.hover(*other[:2])
+    predict((other, 0.9))
+    editor.page.wait_for_timeout(1400)
+    assert editor.proposals == [], "no handle comes up under the pointer"
+
+    answer(editor, "similar", [(rough, 0.9)])
+    editor.press("f")
+    assert editor.see_proposals() == [["apple", rough]]
+    predict((close, 0.9), (other, 0.9))
+    editor.says("The model has looked again.")
+    assert editor.proposals == [["apple", rough]]
+    answer(editor, "similar", [(close, 0.9), (other, 0.9)])
+    editor.button("Search again").click()
+    editor.says("drag: an area")
+    assert editor.proposals == [["apple", close], ["apple", other]]

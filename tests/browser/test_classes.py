@@ -56,6 +56,31 @@ def test_add_rename_recolour_merge_and_delete(editor):
     assert labels(editor.saved()) == ["pear", "Pêche", "lemon"]
 
 
+def test_a_merge_and_a_deletion_can_be_undone_after_a_reload(editor):
+    editor.draw(*A)
+    editor.press("2")
+    editor.draw(*B)
+    editor.press("Shift+C")
+    editor.button("Merge into…").click()
+    editor.page.keyboard.type("apple\n")
+    editor.says("Merged “lemon”")
+    editor.press("Shift+C")
+    editor.button("Delete…").click()
+    editor.button("Delete").click()
+    editor.says("Deleted “apple” and its 2 boxes.")
+    editor.page.reload()
+    editor.says("What are you labelling?")
+    editor.press("Escape", "Control+z")
+    rows = editor.page.get_by_role("dialog").get_by_role("listitem")
+    expect(rows).to_contain_text(["Deleted “apple”", "Merged “lemon”"])
+    assert live_names(editor.server) == [], "after a reload the key only asks"
+    assert editor.findings_in_both_themes() == []
+    for change in ("Deleted", "Merged"):
+        rows.filter(has_text=change).get_by_role("button").click()
+        expect(rows.filter(has_text=change)).to_have_count(0)
+    assert labels(editor.saved()) == [label for label, _ in editor.boxes] == ["apple", "lemon"]
+
+
 def test_an_undo_that_was_refused_can_be_tried_again(editor):
     editor.expected_errors.append("422")
     editor.draw(*A)

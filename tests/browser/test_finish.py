@@ -5,11 +5,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from browser.driving import CUT_OFF
+
 MANUAL = Path(__file__).parents[2] / "docs/labelling.md"
-CUT_OFF = """[...document.querySelectorAll("header button, footer button, .rail button, #hint span")].filter((part) => {
-    const { right, bottom } = part.getBoundingClientRect();
-    return right > innerWidth || bottom > innerHeight || (part.matches("span") && part.scrollWidth > part.clientWidth);
-}).map((part) => part.outerHTML)"""
 
 
 def test_both_themes_are_accessible_and_fit_a_small_screen(editor):
@@ -22,7 +20,7 @@ def test_both_themes_are_accessible_and_fit_a_small_screen(editor):
         assert page.evaluate(CUT_OFF) == []
         for key in ("?", "Shift+E"):
             editor.press(key)
-            expect(page.get_by_role("dialog")).to_be_in_viewport(ratio=1)
+            assert page.evaluate(CUT_OFF) == []
             assert editor.serious_findings() == []
             editor.press("Escape")
         editor.press("t")

@@ -1,10 +1,12 @@
 /** The HTTP API. The cookie that the printed address set signs each call. */
 
 /** @import {ClassEntry, Corners, FoundBox, ListedImage, Place, Point, Revision, Status, Totals, View, WireBox} from "./types.js" */
+/** @import {EmptyImage, Estimate, Job, Mistake, Order, Team} from "./types.js" */
 
 const OTHER_PROJECT = "this address now serves another project; reload the page to open that one";
 let ownProject = "";
 let otherProject = false;
+let annotator = "";
 
 /** A refusal, or with status 0 no answer at all. */
 export class ApiError extends Error {
@@ -27,10 +29,19 @@ function unanswered() {
   throw new ApiError(0, "the server is not answering");
 }
 
+/** Send this name with every call from now on. @param {string} name */
+export function signAs(name) {
+  annotator = name;
+}
+
+/** A header cannot carry most scripts as they are. @param {string} name @returns {Record<string, string>} */
+const signature = (name) => (name ? { "X-Annotator": encodeURIComponent(name.toWellFormed()) } : {});
+
 /** @param {string} url @param {RequestInit} [options] */
 async function request(url, options) {
   if (otherProject && url !== address("/status")) throw new ApiError(0, OTHER_PROJECT);
-  const reply = await fetch(url, options).catch(unanswered);
+  const headers = { ...signature(annotator), ...options?.headers };
+  const reply = await fetch(url, { ...options, headers }).catch(unanswered);
   if (reply.ok) return reply;
   const { detail } = await reply.json().catch(() => ({ detail: `the server answered ${reply.status}` }));
   throw new ApiError(reply.status, detail);
@@ -68,6 +79,8 @@ async function status() {
 /** @typedef {{total: number, images: ListedImage[]}} ImagePage */
 /** @typedef {{boxes: WireBox[]}} Answers */
 /** @typedef {{batch: number, boxes: number}} Batch */
+/** @typedef {{restored: number, kept: number}} Undone */
+/** @typedef {{checked: number, total: number, mistakes: Mistake[]}} MistakePage */
 
 export const api = {
   status,
@@ -114,6 +127,39 @@ export const api = {
   relabelBoxes: (boxes, label) => send("POST", "/boxes/relabel", { boxes, label }),
   /** @type {(boxes: FoundBox[]) => Promise<Batch>} */
   removeBoxes: (boxes) => send("POST", "/boxes/remove", { boxes }),
-  /** @type {(batch: number) => Promise<{restored: number, kept: number}>} */
+  /** @type {(batch: number) => Promise<Undone>} */
   undoBatch: (batch) => send("POST", `/batches/${batch}/undo`),
+
+  /** @type {() => Promise<Order>} */
+  order: () => json(address("/order")),
+  /** @type {(name: string) => Promise<Order>} */
+  setOrder: (name) => send("PUT", "/order", { name }),
+  /** @type {(id: number, box?: Corners) => Promise<Order>} */
+  moreLike: (id, box) => send("POST", `/images/${id}/more-like-this`, { box }),
+  /** @type {(limit: number) => Promise<EmptyImage[]>} */
+  likelyEmpty: (limit) => json(address("/likely-empty", { limit })),
+  /** @type {(images: number[]) => Promise<{batch: number, images: number}>} */
+  confirmEmpty: (images) => send("POST", "/likely-empty/confirm", { images }),
+  /** @type {(batch: number) => Promise<Undone>} */
+  undoEmpty: (batch) => send("POST", `/likely-empty/${batch}/undo`),
+
+  /** @type {() => Promise<Estimate>} */
+  estimate: () => json(address("/estimate")),
+  /** @type {() => Promise<Job | null>} */
+  job: () => json(address("/job")),
+  /** @type {(kind: Job["kind"]) => Promise<Job>} */
+  startJob: (kind) => send("POST", "/job", { kind }),
+  /** @type {() => Promise<Job | null>} */
+  cancelJob: () => send("DELETE", "/job"),
+  /** @type {(query: Query) => Promise<{labelled: number, unlabelled: number, total: number, images: {id: number}[]}>} */
+  modelBoxes: (query) => json(address("/model-boxes", query)),
+  /** @type {() => Promise<{images: number}>} */
+  undoLabelRest: () => send("DELETE", "/model-boxes"),
+  /** @type {(query: Query) => Promise<MistakePage>} */
+  mistakes: (query) => json(address("/mistakes", query)),
+  /** @type {(id: number, revision: number) => Promise<null>} */
+  dismissMistake: (id, revision) => send("POST", `/mistakes/${id}/dismiss`, { revision }),
+
+  /** @type {(name?: string) => Promise<Team>} */
+  team: (name = annotator) => json(address("/team"), { headers: signature(name) }),
 };

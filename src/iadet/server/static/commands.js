@@ -4,21 +4,29 @@
 
 import { keyName } from "./keys.js";
 import { addCandidate, findRest, openAlternatives, setLeast, stepAlternative } from "./model/assisting.js";
+import { keptBulks } from "./model/bulk.js";
 import { liveClasses } from "./model/classes.js";
 import * as editing from "./model/editing.js";
 import { ALL_EDGES } from "./model/geometry.js";
 import { back, forward, stepInList } from "./model/navigation.js";
+import { moreLikeThis } from "./model/ordering.js";
+import { fixSuspect, leaveReview, openSuspect } from "./model/reviews.js";
 import { attempt, changed, editable, select, selectedItems, shownItems, state } from "./model/state.js";
-import { canRedo, canUndo } from "./model/undo.js";
+import { canRedo, canUndo, nextUndo } from "./model/undo.js";
 import { fit, panBy, stepSelection, zoomBy } from "./model/viewing.js";
 import { toggleAdjustments, toggleSidebar, toggleTheme } from "./panels/appearance.js";
+import { showBulks } from "./panels/bulk-list.js";
 import { showClass } from "./panels/class-dialog.js";
 import { askForFirstClass, pickClass } from "./panels/class-picker.js";
+import { confirmGrid, isGridOpen, showEmpties } from "./panels/empties.js";
 import { showExport } from "./panels/export.js";
+import { showJob } from "./panels/finishing.js";
 import { showGallery } from "./panels/gallery.js";
 import { showHelp } from "./panels/help.js";
 import { focusSearch } from "./panels/image-list.js";
+import { showOrder } from "./panels/order.js";
 import { showProgress } from "./panels/progress.js";
+import { showTeam } from "./panels/team.js";
 import { showHistory } from "./panels/versions.js";
 
 /**
@@ -30,6 +38,7 @@ import { showHistory } from "./panels/versions.js";
  * @property {() => unknown} [available]
  * @property {() => boolean} [on] For a mode or a switch.
  * @property {boolean} [repeats] Whether holding the key down repeats it.
+ * @property {string} [panel] The kind of panel over the editor in which the key works too.
  */
 
 const PAN_PIXELS = 80;
@@ -78,6 +87,12 @@ function escape() {
 async function typeClass() {
   const classId = await pickClass(hasSelection() ? "Change class" : "Choose a class");
   if (classId) editing.chooseClass(classId);
+}
+
+/** Behind a panel, the undo of one image's edit would go unseen. After a reload only a choice from the list is safe. */
+function undo() {
+  if (!document.querySelector("dialog")) return canUndo() ? editing.undo() : showBulks();
+  return "batch" in (nextUndo() ?? {}) && editing.undo();
 }
 
 /** With no class, a confirmed image would be exported as holding nothing. @param {() => unknown} confirm */
@@ -131,8 +146,16 @@ export const GROUPS = {
       available: hasPicture,
       run: editing.copyPrevious,
     },
-    undo: { title: "Undo", keys: ["Mod Z"], available: canUndo, repeats: true, run: editing.undo },
+    undo: {
+      title: "Undo",
+      keys: ["Mod Z"],
+      available: () => canUndo() || keptBulks().length,
+      repeats: true,
+      panel: "gallery",
+      run: undo,
+    },
     redo: { title: "Redo", keys: ["Mod Shift Z", "Mod Y"], available: canRedo, repeats: true, run: editing.redo },
+    bulks: { title: "Undo a change to many images", keys: ["Shift Z"], run: showBulks },
     escape: { title: "Cancel or deselect", keys: ["Escape"], run: escape },
   },
   Images: {
@@ -211,6 +234,22 @@ export const GROUPS = {
       run: () => state.classId && showClass(state.classId),
     },
   },
+  "What comes next": {
+    order: { title: "Choose the order", keys: ["O"], run: showOrder },
+    moreLike: { title: "More like this image or box", keys: ["Shift F"], available: hasPicture, run: moreLikeThis },
+    empties: { title: "Grid of likely empty images", keys: ["Shift X"], run: showEmpties },
+    confirmEmpties: {
+      title: "Confirm that grid as empty",
+      keys: ["X"],
+      available: isGridOpen,
+      panel: "empties",
+      run: confirmGrid,
+    },
+    labelRest: { title: "Label the rest", keys: ["Shift L"], run: () => showJob("rest") },
+    mistakes: { title: "Find label mistakes", keys: ["Shift M"], run: () => showJob("mistakes") },
+    fixSuspect: { title: "Fix a mistake as the model would", keys: ["Y"], available: openSuspect, run: fixSuspect },
+    leaveReview: { title: "Leave the review", keys: ["Shift Q"], available: () => state.review, run: leaveReview },
+  },
   View: {
     zoomIn: {
       title: "Zoom in",
@@ -243,7 +282,8 @@ export const GROUPS = {
       run: showGallery,
     },
     progress: { title: "Progress", keys: ["Shift P"], run: showProgress },
-    export: { title: "Export the labels", keys: ["Shift E"], run: showExport },
+    export: { title: "Export the labels", keys: ["Shift E"], run: () => showExport(false) },
+    team: { title: "Team: who did what", keys: ["Shift T"], available: () => state.name, run: showTeam },
     help: { title: "Help", keys: ["?", "F1"], run: () => showHelp(GROUPS) },
   },
 };
@@ -265,8 +305,10 @@ export function startKeyboard() {
   addEventListener("keydown", (event) => {
     const key = keyName(event);
     const dialog = [...document.querySelectorAll("dialog")].at(-1);
-    if (dialog ? !(dialog.classList.contains("gallery") && key === "Mod Z") : belongsTo(event.target, key)) return;
-    const bound = Object.values(COMMANDS).filter((command) => command.keys.includes(key));
+    if (!dialog && belongsTo(event.target, key)) return;
+    const bound = Object.values(COMMANDS).filter(
+      ({ keys, panel }) => keys.includes(key) && (!dialog || (panel && dialog.classList.contains(panel))),
+    );
     const command = bound.find(isAvailable);
     if (bound.length) event.preventDefault();
     if (command && (command.repeats || !event.repeat)) attempt(() => command.run(key));

@@ -38,6 +38,7 @@
  * @property {boolean} changed
  * @property {boolean} flagged
  * @property {number[]} upcoming
+ * @property {string | null} reason Why it was chosen.
  */
 
 /**
@@ -60,6 +61,7 @@
  * @property {Sheet} sheet
  * @property {Item[]} candidates
  * @property {Item[]} offered Proposals that came late and are not shown yet.
+ * @property {number[]} upcoming The annotator's line, as of the last fetch of this image.
  * @property {Set<Task>} tasks What the server has still to be told.
  * @property {string[]} known Versions of the boxes that this page read or sent, which are no conflict.
  * @property {number} stamp Grows with each edit and save, so that an older answer is told apart.
@@ -85,5 +87,42 @@
 /** @typedef {{image_id: number, path: string, revision: number, index: number, box: Corners}} FoundBox */
 /** @typedef {{number: number, state: ImageState, boxes: WireBox[], author: string | null, saved_at: number, batch: number | null}} Revision */
 /** @typedef {{at: number, images: number, shown: number, accepted: number, assisted: number, unassisted: number}} Totals */
+/** @typedef {{kind: "edit" | "empty", batch: number, text: string, at: number}} Bulk A change to many images. */
+
+/**
+ * @typedef {object} Order
+ * @property {string} name
+ * @property {string[]} choices
+ * @property {number | null} like_image
+ * @property {Corners | null} like_box
+ * @property {number} scored
+ * @property {boolean} ready
+ * @property {boolean} mostly_empty
+ * @property {string | null} problem
+ */
+/** @typedef {{id: number, path: string}} EmptyImage */
+
+/** @typedef {{value: number, low: number, high: number}} Interval */
+/** @typedef {"precision" | "recall" | "objects_left" | "objects_missed" | "seconds_left"} Figure */
+/** @typedef {{samples: number, images_left: number, notes: string[]} & Record<Figure, Interval | null>} Estimate */
+
+/**
+ * @typedef {object} Job
+ * @property {"rest" | "mistakes"} kind
+ * @property {"running" | "done" | "cancelled" | "failed"} state
+ * @property {string} stage
+ * @property {number} done
+ * @property {number} total
+ * @property {string} message
+ */
+
+/** @typedef {"missing" | "stray" | "loose" | "wrong_class"} Reason */
+/** @typedef {{image_id: number, reason: Reason, label: string, box: Corners, proposal: WireBox | null}} Mistake */
+/** @typedef {{reason: Reason, doubted: Item, better?: Item}} Suspect `better` is what the model would put there. */
+/** @typedef {{id: number, suspect?: Suspect}} Stop An image in a review. */
+/** @typedef {{kind: Job["kind"], stops: Stop[], total: number, at: number}} Review */
+
+/** @typedef {{name: string | null, images: number, boxes: number, last_saved_at: number}} Member */
+/** @typedef {{ask_name: boolean, you: string | null, members: Member[]}} Team */
 
 export {};

@@ -3,15 +3,18 @@
 /** @import {Item, Point, Sheet, WireBox} from "../types.js" */
 
 import { api } from "../api.js";
+import { NEEDS_MODEL } from "../words.js";
 import { classOf, meetClassesOf, nameOf, toItems } from "./classes.js";
 import { edit, showOffered } from "./editing.js";
-import { apartFrom, clamp, contains } from "./geometry.js";
+import { apartFrom, borderDistance, clamp, contains } from "./geometry.js";
 import { accepted, withBoxes } from "./sheet.js";
-import { editable, notify, state } from "./state.js";
+import { editable, hasModel, notify, state, viewport } from "./state.js";
 
 /** A wrong box costs one click and a missing one two, so a box is worth showing from this chance up. */
 const WORTH_SHOWING = 1 / 3;
 const POINTER_AT_REST_MS = 700;
+/** In screen pixels. A border that came up this near would take the next click for its handle. */
+const POINTER_ROOM = 10;
 /** A removed box that overlaps a kept one this much was a bad try at a real object. */
 const RETRIED_IOU = 0.3;
 
@@ -24,8 +27,7 @@ async function itemsOf(answer) {
 
 /** Why the model gave nothing, or else `otherwise`. @param {string} otherwise */
 function explainSilence(otherwise) {
-  const phase = state.status?.model.phase;
-  if (phase === "off" || phase === "failed") notify("This needs the model, which is not running.");
+  if (!hasModel()) notify(NEEDS_MODEL);
   else notify(state.doc?.view.predicted ? otherwise : "The model has not seen this image yet. Try again in a moment.");
 }
 
@@ -77,6 +79,12 @@ export function candidateAt(point) {
 /** @param {Item} candidate */
 export const addCandidate = (candidate) => edit((sheet) => withBoxes(sheet, [accepted(candidate)]));
 
+/** Whether the model has replaced its prediction since the search. What was found stays until the user asks again. */
+export function hasLookedAgain() {
+  const { doc, found } = state;
+  return Boolean(doc && found && doc.view.proposals.some(({ box }) => !found.basis.has(`${box}`)));
+}
+
 /** Propose what looks like the boxes of the current class, or if it has none here, of the class boxed last. */
 export async function findRest() {
   const doc = editable();
@@ -92,7 +100,8 @@ export async function findRest() {
   );
   if (editable() !== doc) return;
   if (!items.length) return explainSilence("The model finds nothing like these.");
-  const found = { classId, items, least: state.found?.least ?? WORTH_SHOWING };
+  const basis = new Set(doc.view.proposals.map(({ box }) => `${box}`));
+  const found = { classId, items, least: state.found?.least ?? WORTH_SHOWING, basis };
   state.found = found;
   state.boxesHidden = false;
   setLeast(found.least);
@@ -125,6 +134,10 @@ export function admitLateProposals() {
     openAlternatives()
   )
     return;
-  if (!state.gesture && !state.selection.size && performance.now() - state.pressedAt > POINTER_AT_REST_MS)
-    showOffered(true);
+  const { gesture, selection, pointer, pressedAt, movedAt } = state;
+  // Someone who has begun to draw is aiming at the next object whenever the pointer moves.
+  const activeAt = doc.sheet.boxes.length ? Math.max(pressedAt, movedAt) : pressedAt;
+  const room = POINTER_ROOM / viewport().scale;
+  const inTheWay = pointer && doc.offered.some(({ box }) => borderDistance(box, pointer) < room);
+  if (!gesture && !selection.size && !inTheWay && performance.now() - activeAt > POINTER_AT_REST_MS) showOffered(true);
 }

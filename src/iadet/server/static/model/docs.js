@@ -39,6 +39,7 @@ export async function loadDoc(id) {
   const view = await api.image(id);
   await meetClassesIn(view);
   const doc = docs.get(id) ?? hold(view);
+  doc.upcoming = view.upcoming;
   if (doc.stamp === stamp && !doc.tasks.size && view.revision >= doc.revision) absorb(doc, view, expired.delete(id));
   return doc;
 }
@@ -54,6 +55,7 @@ function hold(view) {
     sheet,
     candidates: [],
     offered: [],
+    upcoming: [],
     tasks: new Set(),
     known: [signature(sheet.boxes)],
     stamp: 0,
@@ -89,10 +91,11 @@ function absorb(doc, view, ownChange) {
     doc.sheet = { ...doc.sheet, state: view.state, flagged: view.flagged };
   }
   doc.view = view;
-  doc.candidates = toItems(view.candidates);
-  // Proposals are replaced only on an image that nobody has worked on and that is out of sight.
+  if (!onStage || !state.ghost) doc.candidates = toItems(view.candidates);
+  // Proposals are replaced only on an image that nobody has worked on, and in sight only by the user's own doing.
   const { boxes, proposals, decided, removed } = doc.sheet;
-  if (!onStage && view.state === "unseen") doc.sheet = { ...doc.sheet, proposals: toItems(view.proposals) };
+  if ((!onStage || ownChange) && view.state === "unseen")
+    doc.sheet = { ...doc.sheet, proposals: toItems(view.proposals) };
   else doc.offered = apartFrom(toItems(view.proposals), [...boxes, ...proposals, ...decided, ...removed]);
   if (onStage) changed("sheet");
 }

@@ -2,13 +2,14 @@
 
 /** @import {Corners, Doc, Edges, Item, Point, Sheet} from "../types.js" */
 
-import { api, ApiError } from "../api.js";
 import { plural } from "../words.js";
-import { classOf, liveId, newKey, refreshClasses } from "./classes.js";
-import { expireDocs, heldDoc, loadDoc } from "./docs.js";
+import { undoBulk } from "./bulk.js";
+import { classOf, liveId, newKey } from "./classes.js";
+import { heldDoc } from "./docs.js";
 import { apartFrom, area, between, reshaped } from "./geometry.js";
-import { advance, previousDoc, refreshImages, revisit } from "./navigation.js";
-import { flush, put } from "./saving.js";
+import { advance, previousDoc, revisit } from "./navigation.js";
+import { clearOfSuspicion } from "./reviews.js";
+import { put } from "./saving.js";
 import { cleared, confirmed, edited, withAccepted, withBoxes, without } from "./sheet.js";
 import { changed, editable, notify, select, selectedItems, state } from "./state.js";
 import * as steps from "./undo.js";
@@ -119,6 +120,7 @@ export async function confirm() {
     return notify("These proposals were hidden. Look, then confirm again.");
   }
   edit(confirmed, { confirm: true });
+  clearOfSuspicion(state.doc);
   await advance();
 }
 
@@ -140,7 +142,7 @@ export const toggleFlag = () => edit((sheet) => ({ ...sheet, flagged: !sheet.fla
 async function replay(peek, side, step) {
   const next = peek();
   if (!next || state.loading) return;
-  if ("batch" in next) return undoBatch(next.batch);
+  if ("batch" in next) return undoBulk(next);
   await revisit(next.id);
   const doc = heldDoc(next.id);
   if (!doc || doc !== state.doc || peek() !== next) return;
@@ -156,35 +158,4 @@ export const redo = () => replay(steps.nextRedo, "after", steps.stepForward);
 function undoOffer() {
   const step = steps.nextUndo();
   return { title: "Undo", run: () => (steps.nextUndo() === step ? undo() : notify("Undo the later changes first.")) };
-}
-
-/** Have the server change many images, and offer to undo it. @param {() => Promise<{batch: number, boxes: number}>} change @param {(boxes: string) => string} report */
-export async function editMany(change, report) {
-  await flush();
-  const { batch, boxes } = await change();
-  await catchUp();
-  steps.record({ batch });
-  notify(report(plural(boxes, "box")), { title: "Undo", run: () => undoBatch(batch) });
-}
-
-/** @param {number} batch */
-async function undoBatch(batch) {
-  await flush();
-  steps.forgetBatch(batch);
-  const { kept } = await api.undoBatch(batch).catch((error) => {
-    // This step is the only way back to those boxes, so it stays for as long as the server has the edit.
-    if (!(error instanceof ApiError && error.status === 404)) steps.record({ batch });
-    throw error;
-  });
-  await catchUp();
-  notify(kept ? `Undone, except in ${plural(kept, "image")} changed since.` : "Undone.");
-}
-
-async function catchUp() {
-  expireDocs();
-  await refreshClasses();
-  await refreshImages();
-  const previous = previousDoc();
-  if (previous) await loadDoc(previous.id);
-  changed("bulk", "saved", "sheet");
 }

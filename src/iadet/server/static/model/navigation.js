@@ -7,6 +7,7 @@ import { obstacle } from "../words.js";
 import { nameOf } from "./classes.js";
 import { heldDoc, loadDoc, readyDoc } from "./docs.js";
 import { pictureOf, versionOf } from "./pictures.js";
+import { goOnInReview } from "./reviews.js";
 import { flush, unsaved } from "./saving.js";
 import { changed, ignoreRefusal, notify, state } from "./state.js";
 
@@ -22,6 +23,13 @@ let shownVersion = "";
 
 export const previousDoc = () => heldDoc(trail[at - 1]);
 
+/** @param {number} id */
+export const isInLine = (id) => line.includes(id);
+
+export function dropLine() {
+  line = [];
+}
+
 export function listQuery() {
   const { subset, classId, search } = state.filter;
   return { subset, search, label: classId === null ? undefined : nameOf(classId) };
@@ -36,7 +44,7 @@ export async function placeOf(id) {
 }
 
 /** @param {number} id */
-async function prepare(id) {
+export async function prepare(id) {
   const doc = await readyDoc(id);
   try {
     return { doc, picture: obstacle(doc.view) ? null : await pictureOf(doc.view) };
@@ -100,7 +108,8 @@ export async function revisit(id) {
 
 /** @param {number} id */
 export async function openFromList(id) {
-  state.reviewing = Object.values(listQuery()).some(Boolean);
+  state.review = null;
+  state.followsList = Object.values(listQuery()).some(Boolean);
   await open(id);
   prepareNeighbours(id).catch(ignoreRefusal);
 }
@@ -123,7 +132,11 @@ export async function stepInList(way) {
 }
 
 export const back = () => (at > 0 ? travel(() => trail[at - 1], at - 1) : stepInList("previous"));
-export const forward = () => (at < trail.length - 1 ? travel(() => trail[at + 1], at + 1) : stepInList("next"));
+
+export function forward() {
+  if (state.review) return goOnInReview(state.review);
+  return at < trail.length - 1 ? travel(() => trail[at + 1], at + 1) : stepInList("next");
+}
 
 /** @param {number} id */
 function isWaiting(id) {
@@ -145,8 +158,8 @@ export async function renewLine() {
 
 /** Go on from an image that was just confirmed or skipped. */
 export async function advance() {
-  if (at < trail.length - 1) return forward();
-  if (state.reviewing && state.doc) {
+  if (state.review || at < trail.length - 1) return forward();
+  if (state.followsList && state.doc) {
     const { next } = await placeOf(state.doc.id);
     if (next) return openFromList(next);
     notify("That was the last image in the list.");
@@ -156,7 +169,8 @@ export async function advance() {
 
 /** The next image appears at once if it is at hand; the save and the server's word follow. */
 export async function serveNext() {
-  state.reviewing = false;
+  state.followsList = false;
+  state.review = null;
   const ready = line.find(isWaiting);
   if (ready) {
     await open(ready);
@@ -180,7 +194,10 @@ export async function refreshImages() {
   const { doc } = state;
   if (state.loading) return;
   if (doc) {
+    const asked = line;
     await loadDoc(doc.id);
+    // After a long break, or near the end, the images that were to follow may have gone to a teammate.
+    if (state.name && line === asked) line = line.filter((id) => id === doc.id || doc.upcoming.includes(id));
     const outdated = versionOf(doc.view) !== shownVersion || Boolean(obstacle(doc.view)) === Boolean(state.picture);
     if (outdated && doc === state.doc && !state.loading) await open(doc.id);
   } else if (!state.finished || state.status?.counts.images.open) await serveNext();

@@ -1,6 +1,6 @@
 /** What the editor is showing, and who wants to know when it changes. */
 
-/** @import {Doc, Edges, Filter, Item, Point, Sheet, Size, Status} from "../types.js" */
+/** @import {Doc, Edges, Filter, Item, Job, Order, Point, Review, Sheet, Size, Status} from "../types.js" */
 /** @import {Viewport} from "./viewport.js" */
 
 import { ApiError } from "../api.js";
@@ -8,7 +8,7 @@ import { capitalised } from "../words.js";
 import { fitted } from "./viewport.js";
 
 /** @typedef {{kind: "draw" | "area", from: Point} | {kind: "reshape", from: Point, edges: Edges}} Gesture */
-/** @typedef {"image" | "sheet" | "view" | "pointer" | "status" | "classes" | "saving" | "saved" | "bulk" | "filter" | "notice"} Topic */
+/** @typedef {"image" | "sheet" | "view" | "pointer" | "status" | "classes" | "saving" | "saved" | "bulk" | "filter" | "order" | "job" | "notice"} Topic */
 
 export const state = {
   doc: /** @type {Doc | null} */ (null),
@@ -18,7 +18,9 @@ export const state = {
   /** The server has no image left to serve. */
   finished: false,
   /** Confirming goes on through the filtered list, not to the image that the server chooses. */
-  reviewing: false,
+  followsList: false,
+  /** Or through one of the model's queues. */
+  review: /** @type {Review | null} */ (null),
 
   tool: /** @type {"draw" | "select" | "click"} */ ("draw"),
   classId: /** @type {number | null} */ (null),
@@ -27,13 +29,14 @@ export const state = {
   /** In image pixels. */
   pointer: /** @type {Point | null} */ (null),
   pressedAt: 0,
+  movedAt: 0,
   hovered: /** @type {Item | null} */ (null),
   /** The weak candidate under the pointer. */
   ghost: /** @type {Item | null} */ (null),
   /** The other answers to the last one-click box. */
   alternatives: /** @type {{items: Item[], index: number, before: Sheet, after: Sheet} | null} */ (null),
-  /** The answer to "find the rest", of which those at or over `least` are proposed. */
-  found: /** @type {{classId: number, items: Item[], least: number} | null} */ (null),
+  /** The answer to "find the rest", of which those at or over `least` are proposed. `basis` is what the model saw then. */
+  found: /** @type {{classId: number, items: Item[], least: number, basis: Set<string>} | null} */ (null),
 
   stage: /** @type {Size} */ ({ width: 1, height: 1 }),
   /** Null while the image is fitted to the stage. */
@@ -43,6 +46,10 @@ export const state = {
 
   filter: /** @type {Filter} */ ({ subset: "", classId: null, search: "" }),
   status: /** @type {Status | null} */ (null),
+  order: /** @type {Order | null} */ (null),
+  job: /** @type {Job | null} */ (null),
+  /** The annotator's, on a team's server. */
+  name: /** @type {string | null} */ (null),
   /** Why the server cannot be used just now. */
   outage: /** @type {string | null} */ (null),
   notice: /** @type {{text: string, action?: {title: string, run: () => unknown}} | null} */ (null),
@@ -81,6 +88,8 @@ export async function attempt(work) {
 export function ignoreRefusal(error) {
   if (!(error instanceof ApiError)) throw error;
 }
+
+export const hasModel = () => !["off", "failed"].includes(state.status?.model.phase ?? "off");
 
 /** The image on the stage, if it can be edited. */
 export const editable = () => (state.picture && !state.loading ? state.doc : null);

@@ -1,8 +1,8 @@
 /** The user's own changes, across images. What the model adds is never among them. */
 
-/** @import {Sheet} from "../types.js" */
+/** @import {Bulk, Sheet} from "../types.js" */
 /** @typedef {{id: number, before: Sheet, after: Sheet, run?: string}} Edit Edits of one `run` are undone as one. */
-/** @typedef {Edit | {batch: number}} Step */
+/** @typedef {Edit | Bulk} Step */
 
 const MOST_STEPS = 500;
 

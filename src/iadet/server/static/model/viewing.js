@@ -1,10 +1,13 @@
 /** Zooming, panning and stepping through the boxes. */
 
-/** @import {Point} from "../types.js" */
+/** @import {Corners, Point} from "../types.js" */
 
 import { centre, contains, enclosing } from "./geometry.js";
 import { changed, select, selectedItems, shownItems, state, viewport } from "./state.js";
-import { centred, framing, panned, toScreen, visible, zoomed } from "./viewport.js";
+import { boxOnScreen, centred, framing, panned, toScreen, visible, zoomed } from "./viewport.js";
+
+/** In screen pixels. */
+const SMALLEST_JUDGED = 40;
 
 /** @param {import("./viewport.js").Viewport | null} zoom */
 function setZoom(zoom) {
@@ -29,6 +32,12 @@ export function panBy(shift) {
 export function fit() {
   const boxes = selectedItems().map((item) => item.box);
   setZoom(boxes.length && !state.zoom ? framing(enclosing(boxes), state.stage, state.stage.height / 5) : null);
+}
+
+/** Zoom to a box, if it is too small to judge as it is. @param {Corners} box */
+export function bringClose(box) {
+  const [x1, y1, x2, y2] = boxOnScreen(viewport(), box);
+  if (Math.max(x2 - x1, y2 - y1) < SMALLEST_JUDGED) setZoom(framing(box, state.stage, state.stage.height * 0.4));
 }
 
 /** Select the next or previous box from the left, and bring it into sight. @param {number} step */

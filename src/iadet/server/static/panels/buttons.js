@@ -12,13 +12,17 @@ function bind(button, name) {
   button.title = `${title} (${keyText(keys[0])})`;
   if (!button.textContent) button.ariaLabel = title;
   if (button.dataset.icon) button.prepend(icon(button.dataset.icon));
-  if ("key" in button.dataset) button.append(Object.assign(keyCap(keys[0]), { ariaHidden: "true" }));
+  if ("key" in button.dataset) {
+    button.dataset.key = keys[0];
+    button.append(Object.assign(keyCap(keys[0]), { ariaHidden: "true" }));
+  }
   button.addEventListener("click", () => attempt(() => run(keys[0])));
   return button;
 }
 
-/** @param {string} name @param {string} text */
-export const commandButton = (name, text) => bind(html("button", { class: "small", "data-key": true }, text), name);
+/** @param {string} name @param {string | Node} text */
+export const commandButton = (name, text, look = "small") =>
+  bind(html("button", { class: look, "data-key": true }, text), name);
 
 export function startButtons() {
   const buttons = [...document.querySelectorAll("button")].flatMap((button) => {
@@ -31,7 +35,7 @@ export function startButtons() {
       if (command.on && button.ariaPressed !== String(command.on())) button.ariaPressed = String(command.on());
     }
   });
-  on(["sheet", "classes"], update);
+  on(["sheet", "classes", "status"], update);
   update();
 
   // A control that kept the focus after a click would take the next Space for itself.

@@ -2,8 +2,8 @@
 
 import { api } from "../api.js";
 import { button, fill, html, swatch } from "../dom.js";
+import { editMany } from "../model/bulk.js";
 import { colourOf, nameOf, PALETTE, setClasses } from "../model/classes.js";
-import { editMany } from "../model/editing.js";
 import { flush } from "../model/saving.js";
 import { state } from "../model/state.js";
 import { plural } from "../words.js";

@@ -50,3 +50,14 @@ export function crop(id, size, box) {
   watcher.observe(image);
   return image;
 }
+
+/** The arrows go from tile to tile. @param {HTMLElement} grid @param {KeyboardEvent} event */
+export function moveFocus(grid, event) {
+  const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  if (!step) return;
+  const tiles = [...grid.querySelectorAll("button")];
+  const index = tiles.findIndex((tile) => tile === event.target);
+  tiles[index < 0 ? 0 : index + step]?.focus();
+  event.preventDefault();
+}

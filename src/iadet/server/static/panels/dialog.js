@@ -3,6 +3,7 @@
 /** @import {Child} from "../dom.js" */
 
 import { element, html, iconButton } from "../dom.js";
+import { keyName } from "../keys.js";
 
 /** @param {string} title @param {string} look @param {Child[]} content */
 export function openDialog(title, look, ...content) {
@@ -30,6 +31,20 @@ export function openDialog(title, look, ...content) {
     resolve();
   }
 
+  /** End the panel with a row of commands that lead elsewhere, and so close it. @param {Child[]} buttons */
+  function shortcuts(...buttons) {
+    const row = html("div", { class: "row shortcuts" }, ...buttons);
+    for (const button of row.querySelectorAll("button")) {
+      button.addEventListener("click", close, true);
+      dialog.addEventListener("keydown", (event) => {
+        if (keyName(event) !== button.dataset.key) return;
+        event.stopPropagation();
+        button.click();
+      });
+    }
+    body.append(row);
+  }
+
   dialog.addEventListener("cancel", close);
   dialog.addEventListener("close", close);
   // The second click of a box, or of a double click, must not dismiss the question that the first one raised.
@@ -39,7 +54,7 @@ export function openDialog(title, look, ...content) {
   document.body.append(dialog);
   dialog.showModal();
   if (!body.querySelector("[autofocus]")) dialog.focus();
-  return { dialog, body, close, closed };
+  return { dialog, body, close, closed, shortcuts };
 }
 
 /** @param {string} look @param {() => unknown} submit @param {Child[]} content */

@@ -1,9 +1,9 @@
 /** Taking the labels away as a download. */
 
-import { address, download } from "../api.js";
+import { address, api, download } from "../api.js";
 import { html } from "../dom.js";
 import { flush, unsaved } from "../model/saving.js";
-import { notify, state } from "../model/state.js";
+import { ignoreRefusal, notify, state } from "../model/state.js";
 import { plural } from "../words.js";
 import { form, openDialog } from "./dialog.js";
 
@@ -25,7 +25,8 @@ function fileName(headers) {
   return encoded ? decodeURIComponent(encoded) : (plain ?? "labels");
 }
 
-export function showExport() {
+/** @param {boolean} withModel Whether the model's boxes start out included. */
+export async function showExport(withModel) {
   const { done = 0, in_progress: unfinished = 0 } = state.status?.counts.images ?? {};
   const choices = FORMATS.map(([value, name, about], index) => {
     const radio = html("input", { type: "radio", name: "format", value, checked: index === 0, autofocus: index === 0 });
@@ -38,6 +39,8 @@ export function showExport() {
     );
   });
   const alsoUnfinished = html("input", { type: "checkbox" });
+  const alsoModel = html("input", { type: "checkbox", checked: withModel });
+  const modelOption = html("label", { class: "option", hidden: true }, alsoModel);
   const start = html("button", { class: "primary" }, "Download");
 
   async function submit() {
@@ -47,7 +50,7 @@ export function showExport() {
     Object.assign(start, { disabled: true, textContent: "Preparing…" });
     try {
       const { content, headers } = await download(
-        address("/export", { format, unfinished: alsoUnfinished.checked || undefined }),
+        address("/export", { format, unfinished: alsoUnfinished.checked, model_boxes: alsoModel.checked }),
       );
       const href = URL.createObjectURL(content);
       html("a", { href, download: fileName(headers) }).click();
@@ -64,7 +67,11 @@ export function showExport() {
     html("div", { role: "radiogroup", "aria-label": "Format" }, ...choices),
     unfinished > 0 &&
       html("label", { class: "option" }, alsoUnfinished, `Include ${plural(unfinished, "unfinished image")}`),
+    modelOption,
     html("div", { class: "row" }, html("span", { class: "grow facts" }, `${plural(done, "image")} done`), start),
   );
   const { close } = openDialog("Export labels", "picker", fields);
+  const total = (await api.modelBoxes({ limit: 0 }).catch(ignoreRefusal))?.total ?? 0;
+  modelOption.append(`Include the model's unchecked boxes on ${plural(total, "image")}`);
+  modelOption.hidden = !total;
 }

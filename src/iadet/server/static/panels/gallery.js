@@ -5,15 +5,15 @@
 import { api } from "../api.js";
 import { button, fill, html, write } from "../dom.js";
 import { keyName } from "../keys.js";
+import { editMany } from "../model/bulk.js";
 import { liveClasses, nameOf } from "../model/classes.js";
 import { loadDoc } from "../model/docs.js";
-import { editMany } from "../model/editing.js";
 import { open } from "../model/navigation.js";
 import { flush } from "../model/saving.js";
 import { attempt, on, select, state } from "../model/state.js";
 import { number } from "../words.js";
 import { pickClass } from "./class-picker.js";
-import { crop } from "./crops.js";
+import { crop, moveFocus } from "./crops.js";
 import { openDialog } from "./dialog.js";
 
 const PAGE = 120;
@@ -124,15 +124,6 @@ export async function showGallery() {
       );
   }
 
-  /** @param {KeyboardEvent} event */
-  function moveFocus(event) {
-    const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
-    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key] ?? 0;
-    const index = cells.findIndex(({ tile }) => tile === event.target);
-    cells[index < 0 ? 0 : index + step]?.tile.focus();
-    event.preventDefault();
-  }
-
   function changeClass() {
     cells = [];
     scroller.scrollTop = 0;
@@ -175,7 +166,7 @@ export async function showGallery() {
     const target = event.target === classes ? undefined : shortcuts[keyName(event)];
     if (target) event.preventDefault();
     target?.click();
-    if (event.key.startsWith("Arrow") && event.target !== classes) moveFocus(event);
+    if (event.target !== classes) moveFocus(grid, event);
   });
   reloadOpen = () => load(true);
   await flush();

@@ -4,9 +4,10 @@
 
 import { element, html, nextFrame, refill, write } from "../dom.js";
 import { keyCap } from "../keys.js";
-import { openAlternatives, setLeast } from "../model/assisting.js";
+import { hasLookedAgain, openAlternatives, setLeast } from "../model/assisting.js";
 import { nameOf } from "../model/classes.js";
-import { on, selectedItems, state } from "../model/state.js";
+import { openSuspect } from "../model/reviews.js";
+import { hasModel, on, selectedItems, state } from "../model/state.js";
 import { isProposal } from "../stage/painting.js";
 import { number, plural } from "../words.js";
 import { commandButton } from "./buttons.js";
@@ -30,6 +31,7 @@ function advice({ sheet, offered, view }) {
       ...(proposed ? [{ command: "accept", text: "Accept" }] : []),
       { command: "remove", text: proposed === selected.length ? "Reject" : "Remove" },
       { command: "typeClass", text: "Change class" },
+      ...(selected.length === 1 && !proposed && hasModel() ? [{ command: "moreLike", text: "More like it" }] : []),
     ];
   }
   if (alternatives) {
@@ -38,6 +40,7 @@ function advice({ sheet, offered, view }) {
       { command: "alternative", text: "Try another" },
     ];
   }
+  if (hasLookedAgain()) return ["The model has looked again.", { command: "findRest", text: "Search again" }];
   if (found) return [{ command: "findRest", text: "Search again" }, { key: "Mod" }, "+ drag: an area"];
   if (state.ghost) return ["The model is unsure of this one.", { key: "Enter" }, "adds it."];
   if (tool === "select")
@@ -47,6 +50,8 @@ function advice({ sheet, offered, view }) {
   if (sheet.proposals.length)
     return ["Right-click a wrong green box.", { key: "Shift" }, "+ click a missed object, or draw it."];
   if (state.hovered) return ["Drag a handle to resize. Double-click selects. Right-click removes."];
+  if (openSuspect())
+    return ["If the label is right,", { key: "Space" }, "says so.", { key: "S" }, "leaves it for later."];
   if (!classId) return ["Name a class to begin.", { command: "typeClass", text: "Add a class" }];
   if (sheet.state === "done") return ["This image is done. Changes save by themselves."];
   if (sheet.boxes.length) {
@@ -71,7 +76,13 @@ function update() {
   const proposals = doc?.sheet.proposals.length;
   write(
     element("confirm-text", HTMLElement),
-    !picture ? "Next" : proposals ? `Accept ${number(proposals)} and next` : "Done, next",
+    !picture
+      ? "Next"
+      : proposals
+        ? `Accept ${number(proposals)} and next`
+        : openSuspect()
+          ? "It is right, next"
+          : "Done, next",
   );
 }
 

@@ -127,7 +127,7 @@ async function reveal(within) {
 /** @param {Filter} filter */
 function setFilter(filter) {
   state.filter = filter;
-  state.reviewing = false;
+  state.followsList = false;
   [subset.value, ofClass.value, search.value] = [filter.subset, String(filter.classId ?? ""), filter.search];
   scroller.scrollTop = 0;
   changed("filter");

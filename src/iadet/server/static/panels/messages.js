@@ -3,6 +3,7 @@
 /** @import {Child} from "../dom.js" */
 
 import { button, element, fill, html, icon, nextFrame, refill } from "../dom.js";
+import { answerOffer, shouldOfferLikely } from "../model/ordering.js";
 import { unsaved, wouldLoseWork } from "../model/saving.js";
 import { on, state } from "../model/state.js";
 import { capitalised, obstacle, plural } from "../words.js";
@@ -29,7 +30,8 @@ function updateBanners() {
     view?.note && capitalised(view.note),
   ];
   const alarm = trouble();
-  refill(element("banners", HTMLElement), [alarm, conflict?.id, notes], () => [
+  const offer = view && !state.review && shouldOfferLikely();
+  refill(element("banners", HTMLElement), [alarm, conflict?.id, notes, offer], () => [
     alarm && html("p", { class: "banner alarm", role: "alert" }, icon("warning"), alarm),
     conflict &&
       html(
@@ -40,6 +42,15 @@ function updateBanners() {
         button("Compare", () => showConflict(conflict), "small"),
       ),
     ...notes.map((note) => note && html("p", { class: "banner" }, icon("info"), note)),
+    offer &&
+      html(
+        "p",
+        { class: "banner" },
+        icon("info"),
+        "Most of your images have been empty.",
+        button("Show likely ones first", () => answerOffer(true), "small"),
+        button("No thanks", () => answerOffer(false), "quiet small"),
+      ),
   ]);
 }
 
@@ -60,6 +71,7 @@ function ending(images) {
       { class: "row" },
       commandButton("export", "Export"),
       commandButton("gallery", "Review"),
+      commandButton("mistakes", "Find mistakes"),
       commandButton("progress", "Progress"),
     ),
     html(
@@ -103,7 +115,7 @@ function toast() {
 }
 
 export function startMessages() {
-  on(["sheet", "saving", "status"], nextFrame(updateBanners));
+  on(["sheet", "saving", "status", "order"], nextFrame(updateBanners));
   on(["sheet", "status"], nextFrame(updateCard));
   on(["notice"], toast);
 }

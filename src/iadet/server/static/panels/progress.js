@@ -7,7 +7,9 @@ import { html, svg, swatch } from "../dom.js";
 import { colourOf } from "../model/classes.js";
 import { flush } from "../model/saving.js";
 import { number, percent, plural } from "../words.js";
+import { commandButton } from "./buttons.js";
 import { openDialog } from "./dialog.js";
+import { estimateCard } from "./estimate.js";
 
 const PLOT = { left: 46, right: 432, top: 8, bottom: 108 };
 const MOST_BARS = 200;
@@ -82,7 +84,7 @@ function boxesCard({ classes, counts }) {
 
 export async function showProgress() {
   await flush();
-  const [points, status] = await Promise.all([api.progress(), api.status()]);
+  const [points, status, estimate] = await Promise.all([api.progress(), api.status(), api.estimate()]);
   const { done, total } = status.counts.images;
   const last = points.at(-1) ?? { at: 0, images: 0, shown: 0, accepted: 0, assisted: 0, unassisted: 0 };
   const began = points.at(0)?.at ?? 0;
@@ -98,6 +100,7 @@ export async function showProgress() {
   const savings = points.map((point) => [point.images, point.unassisted - point.assisted]);
   const saved = last.unassisted - last.assisted;
   const cards = [
+    estimateCard(estimate),
     card(
       "Images done",
       number(done),
@@ -125,6 +128,10 @@ export async function showProgress() {
     ),
   ];
   const method =
-    "Counted as in the IAdet paper: one key for an image, two clicks to draw a box, one to remove a wrong proposal.";
-  openDialog("Progress", "progress", html("div", { class: "cards" }, ...cards), html("p", { class: "facts" }, method));
+    "Clicks are counted as in the IAdet paper: one for an image, two to draw a box, one to remove a wrong proposal.";
+  openDialog("Progress", "progress", html("div", { class: "cards" }, ...cards)).shortcuts(
+    html("span", { class: "grow facts" }, method),
+    commandButton("labelRest", "Label the rest"),
+    commandButton("mistakes", "Find mistakes"),
+  );
 }

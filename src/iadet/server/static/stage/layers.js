@@ -4,11 +4,22 @@
 
 import { element, nextFrame } from "../dom.js";
 import { colourOf, liveClasses } from "../model/classes.js";
-import { between, contains, handles, reshaped, touches } from "../model/geometry.js";
+import { between, contains, enclosing, handles, reshaped, touches } from "../model/geometry.js";
 import { detailOf, sizedFor } from "../model/pictures.js";
+import { openSuspect } from "../model/reviews.js";
 import { changed, on, selectedItems, shownItems, state, viewport } from "../model/state.js";
 import { boxOnScreen, toScreen, visible } from "../model/viewport.js";
-import { freshPen, inkOf, outline, paintItems, paintPicture, paintTag, PROPOSAL_COLOUR, tint } from "./painting.js";
+import {
+  freshPen,
+  inkOf,
+  outline,
+  paintItems,
+  paintPicture,
+  paintTag,
+  PROPOSAL_COLOUR,
+  spotlight,
+  tint,
+} from "./painting.js";
 
 /** Tags on more boxes, or on narrower ones, would hide the picture, and with one class say nothing. Hover shows any. */
 const MOST_TAGS = 30;
@@ -54,11 +65,24 @@ function paintPictureLayer() {
   for (const { tile, box } of parts) paintPicture(pen, view, tile, box);
 }
 
+/** In a review of mistakes: the box in doubt, and the model's own. @param {CanvasRenderingContext2D} pen */
+function paintSuspect(pen) {
+  const suspect = openSuspect();
+  if (!suspect || !state.doc || !state.picture || state.boxesHidden) return;
+  const { reason, doubted, better = doubted } = suspect;
+  const view = viewport();
+  const whole = boxOnScreen(view, [0, 0, state.doc.view.width, state.doc.view.height]);
+  spotlight(pen, whole, boxOnScreen(view, enclosing([doubted.box, better.box])));
+  if (reason === "missing" || reason === "loose") paintItems(pen, view, [better]);
+  if (reason === "missing") paintTag(pen, view, better);
+}
+
 function paintBoxesLayer() {
   const pen = penOf("boxes");
   const view = viewport();
   const region = visible(view, state.stage);
   const items = shownItems().filter((item) => touches(item.box, region) && !state.selection.has(item.key));
+  paintSuspect(pen);
   paintItems(pen, view, items);
   const tagged =
     items.length > MOST_TAGS || liveClasses().length < 2

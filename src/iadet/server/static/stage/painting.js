@@ -59,6 +59,20 @@ export function paintItems(pen, view, items, opacity = 0) {
   }
 }
 
+/** Dim all but the surroundings of a box, and ring them. @param {CanvasRenderingContext2D} pen @param {Corners} whole @param {Corners} box Both on the screen. */
+export function spotlight(pen, whole, [x1, y1, x2, y2]) {
+  const margin = 14;
+  const hole = new Path2D();
+  hole.roundRect(x1 - margin, y1 - margin, x2 - x1 + 2 * margin, y2 - y1 + 2 * margin, margin);
+  tint(pen, [whole], "#000000", 0.4);
+  pen.globalCompositeOperation = "destination-out";
+  pen.fill(hole);
+  pen.globalCompositeOperation = "source-over";
+  pen.strokeStyle = "#ffffff";
+  pen.lineWidth = 1.5;
+  pen.stroke(hole);
+}
+
 /** Black or white, whichever reads better on `colour`. @param {string} colour */
 function textOn(colour) {
   const [red, green, blue] = [1, 3, 5].map((start) => (parseInt(colour.slice(start, start + 2), 16) / 255) ** 2.2);

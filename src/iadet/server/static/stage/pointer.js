@@ -169,6 +169,7 @@ function onDown(event) {
 function onMove(event) {
   /** @type {Point} */
   const at = [event.offsetX, event.offsetY];
+  state.movedAt = performance.now();
   if (press) press.dragged ||= distance(at, press.at) > SLIP;
   if (press?.dragged && pose) press.drag?.([at[0] - pose.at[0], at[1] - pose.at[1]]);
   follow(event);
