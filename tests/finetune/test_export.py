@@ -50,7 +50,6 @@ def test_a_network_that_onnx_runtime_cannot_run_is_refused(tmp_path, examples):
 
 
 def test_resizing_follows_the_input_and_matches_pillow(tmp_path, monkeypatch):
-    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     class Third(torch.nn.Module):

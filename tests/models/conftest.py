@@ -1,12 +1,9 @@
-import os
 import shutil
 from pathlib import Path
 
 import pytest
 import torch
 from models.model_inputs import labelled
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 @pytest.fixture(autouse=True)

@@ -62,7 +62,7 @@ class Prediction:
     class_ids: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     scores: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
     proposed: Flags = field(default_factory=lambda: np.zeros(0, np.bool_))
-    appearance: Aids | None = None
+    aids: Aids | None = None
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,17 @@ class Glancing(Protocol):
 
     def glance(self, picture: Picture) -> Prediction | None:
         """None if it has no quicker way than `predict` to find the present classes."""
+
+
+@runtime_checkable
+class Studious(Protocol):
+    """A learner that goes idle early to spare the annotator's machine, and remembers single images."""
+
+    def rehearse(self) -> None:
+        """Nobody is waiting: let `learn` go on for as long as the examples that it has been taught still help."""
+
+    def leave_project(self) -> None:
+        """Keep what was learned, for a project in which the present image ids name other images."""
 
 
 @dataclass(frozen=True)

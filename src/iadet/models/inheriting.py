@@ -9,7 +9,7 @@ from pathlib import Path
 from iadet.errors import InputError
 from iadet.files import replacing
 from iadet.layout import STORE_FILE, Layout
-from iadet.learners.protocol import LearnerSettings
+from iadet.learners.protocol import LearnerSettings, Studious
 from iadet.models.stored import STARTED_FROM, build, class_names, find_project, layout_of, remember, stored_model
 from iadet.models.training import catch_up, only_trainer
 from iadet.store import Store
@@ -37,6 +37,8 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
         with only_trainer(layout), tempfile.TemporaryDirectory(prefix="iadet-start-") as scratch:
             learner = build(lent.settings, lent.weights, class_names(theirs), Path(scratch))
             # What the weights hold about single images goes by id, and those ids name other images here.
+            if isinstance(learner, Studious):
+                learner.leave_project()
             for revision in theirs.revisions.newest():
                 learner.teach(revision.image_id, None)
             ours.weights.parent.mkdir(exist_ok=True)

@@ -15,7 +15,7 @@ from iadet.errors import InputError, ModelError, UnreadableImageError
 from iadet.files import replacing
 from iadet.formats.labels import Progress, silent
 from iadet.layout import Layout
-from iadet.learners.protocol import Example, Learner, Prediction
+from iadet.learners.protocol import Example, Learner, Prediction, Studious
 from iadet.limits import MAX_CACHE_BYTES
 from iadet.models.precision import ap50_by_class
 from iadet.models.stored import STARTED_FROM, StoredModel, build, class_names
@@ -66,6 +66,7 @@ def train(
     minutes: float | None,
     progress: Progress = silent,
     in_use: StoredModel | None = None,
+    thorough: bool = True,
 ) -> TrainingReport:
     """The background model has seen every label, so the held-out AP is that of a twin which starts again without them.
 
@@ -75,7 +76,7 @@ def train(
     if minutes is not None and not minutes > 0:
         raise InputError(f"--minutes must be a number above 0, not {minutes}")
     with only_trainer(model.layout):
-        course = _Course(model, store, progress)
+        course = _Course(model, store, progress, thorough)
         tested = {image_id: example for image_id, example in course.done.items() if image_id in held_out}
         taught = {i: example for i, example in course.lessons.items() if i not in tested}
         if not (_has_objects(tested) and _has_objects(taught)):
@@ -121,7 +122,7 @@ def catch_up(model: StoredModel, store: Store, progress: Progress = silent) -> s
     if newer <= MOST_LAG * len(saved):
         return None
     try:
-        train(model, store, (), CATCH_UP_MINUTES, progress)
+        train(model, store, (), CATCH_UP_MINUTES, progress, thorough=False)
     except (InputError, OSError) as error:
         if not model.weights.exists():
             raise ModelError(f"there is no trained model yet, and none can be trained now: {error}") from error
@@ -132,7 +133,8 @@ def catch_up(model: StoredModel, store: Store, progress: Progress = silent) -> s
 class _Course:
     """A project's labels at one moment, to teach and to score by."""
 
-    def __init__(self, model: StoredModel, store: Store, progress: Progress) -> None:
+    def __init__(self, model: StoredModel, store: Store, progress: Progress, thorough: bool) -> None:
+        self._thorough = thorough
         self._model, self._progress, layout = model, progress, model.layout
         mark, self.classes = store.revisions.last_change(), class_names(store)
         class_ids = {name: class_id for class_id, name in self.classes.items()}
@@ -153,6 +155,8 @@ class _Course:
         """Until the learner is idle or the time is up. Returns how many images it trained on."""
         for image_id, example in lessons.items():
             learner.teach(image_id, example)
+        if self._thorough and isinstance(learner, Studious):
+            learner.rehearse()
         started = trimmed = time.monotonic()
         trained = 0
         while (now := time.monotonic()) - started < seconds and (images := learner.learn()):
@@ -168,7 +172,7 @@ class _Course:
         found = [Prediction()] * len(examples)
         for index, example in enumerate(examples.values()):
             with suppress(UnreadableImageError):
-                found[index] = replace(learner.predict(example.picture), appearance=None)
+                found[index] = replace(learner.predict(example.picture), aids=None)
             self._progress(stage, index + 1, len(examples))
             if index % 100 == 99:
                 cache.trim(self._model.layout.cache, MAX_CACHE_BYTES)

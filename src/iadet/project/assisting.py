@@ -19,28 +19,32 @@ if TYPE_CHECKING:
     from iadet.learners.likeness import Likeness
 
 MOST_SUGGESTIONS = 5
-REGION_SCORES = (0.004, 0.003, 0.002)
-"""A region that looks like the point comes after any box that the model has some faith in."""
-OTHER_CLASS_SHARE = 0.3
+OTHER_CLASS_SHARE, PROPOSED_SHARE = 0.3, 0.001
+"""What is left of a box's chance when it is of another class than the click's, and when it is on screen already."""
 
 
 class Assisting(Annotating):
     def suggest(self, image: int | str, label: str, point: tuple[float, float]) -> list[Proposal]:
         """Boxes for the object at `point`, best first. Empty until the model has looked at the image."""
+        from iadet.learners.clicking import boxes_at  # SciPy would slow the server's start
+
         record, label, (x, y) = self._record(image), clean_name(label), point
         if not (math.isfinite(x + y) and 0 <= x <= record.width and 0 <= y <= record.height):
             raise InputError(f"{record.path}: the point {[x, y]} is outside its {record.width} x {record.height}")
         boxes, scores, same_class, proposed = self._predicted(record, label)
-        # A click says that something was missed, so a box that is on screen already is the last guess.
         cleared = self.store.revisions.get(record.id, record.revision).rejected
         proposed &= best_overlap(boxes, stack(proposal.box for proposal in cleared)) < 0.9
-        scores = scores * np.where(same_class, 1, OTHER_CLASS_SHARE) * np.where(proposed, 0.002, 1)
-        if likeness := self._likeness(record):
-            boxes, scores = np.concatenate([boxes, likeness.regions(x, y)]), np.concatenate([scores, REGION_SCORES])
-        # People click near the middle of what they mean.
-        offset = (np.abs(boxes[:, :2] + boxes[:, 2:] - (2 * x, 2 * y)) / (boxes[:, 2:] - boxes[:, :2] + 1e-6)).max(1)
-        scores = scores * np.exp(-10 * (offset - 0.5).clip(min=0))
-        return _ranked(record, label, boxes[offset <= 1], scores[offset <= 1], 0.6)[:MOST_SUGGESTIONS]
+        likeness, size = self._likeness(record), np.array([record.width, record.height] * 2, np.float32)
+        found, gains = boxes_at(
+            np.array(point, np.float32) / size[:2],
+            self.mailbox.outlines(picture_of(record, self.layout.images)),
+            boxes / size,
+            scores * np.where(same_class, 1, OTHER_CLASS_SHARE) * np.where(proposed, PROPOSED_SHARE, 1),
+            likeness.regions(x, y) / size if likeness else stack([]),
+            boxes[proposed] / size,
+            MOST_SUGGESTIONS,
+        )
+        return _ranked(record, label, found * size, gains, 0.85)
 
     def similar(
         self, image: int | str, label: str, examples: Sequence[Corners], rejected: Sequence[Corners] = ()

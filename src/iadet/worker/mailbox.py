@@ -51,7 +51,7 @@ class Mailbox:
         boxes, scores = found.boxes.astype(float).round(2), found.scores.astype(float).round(4)
         rows = zip(found.class_ids.tolist(), boxes.tolist(), scores.tolist(), found.proposed.tolist(), strict=True)
         self._write(f"predictions/{picture.key}.json", list(rows))
-        if aids := found.appearance:
+        if aids := found.aids:
             before = self.outlines(picture)
             resized = before is None or before.shape != aids.outlines.shape
             if resized or not self._array_file(picture, "appearance").exists():

@@ -26,6 +26,8 @@ class Habits:
     """For each class that the head can tell from background, its median side as a share of the picture's."""
     presence: dict[int, float] = field(default_factory=dict)
     """The share of finished images that hold each class."""
+    inherited: dict[int, float] = field(default_factory=dict)
+    """The `usual_sides` of the project that the model came from."""
 
     def measure(self, examples: Reversible[Example]) -> None:
         finished = list(islice((example for example in reversed(examples) if example.covers), 100))
@@ -34,7 +36,7 @@ class Habits:
         self.presence = {class_id: (holding[class_id] + 1) / (len(finished) + 1) for class_id in covered}
         recent = list(islice((example for example in reversed(examples) if len(example.boxes)), MOST_MEASURED))
         if not recent:
-            self.usual_sides = {}
+            self.usual_sides = dict(self.inherited)
             return
         sides, class_ids = np.concatenate([_sides(e) for e in recent]), np.concatenate([e.class_ids for e in recent])
         self.patches, self.enough = choose_patches(sides, self.patches), tight_enough(recent[:50])
@@ -42,7 +44,7 @@ class Habits:
         # Objects alone, with no finished image, would teach that everything is one.
         known = covered & set(np.concatenate([example.class_ids for example in examples]).tolist())
         self.usual_sides |= {c: float(np.median(sides[class_ids == c])) for c in set(class_ids.tolist())}
-        self.usual_sides = {c: side for c, side in self.usual_sides.items() if c in known}
+        self.usual_sides = self.inherited | {c: side for c, side in self.usual_sides.items() if c in known}
 
     def state(self) -> dict[str, Any]:
         return {name: list(value.items()) if isinstance(value, dict) else value for name, value in vars(self).items()}

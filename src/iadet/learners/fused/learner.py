@@ -72,6 +72,16 @@ class FusedLearner:
                 self.teach(image_id, None)
             return 1
 
+    def rehearse(self) -> None:
+        self._syllabus.rehearse()
+
+    def leave_project(self) -> None:
+        self._syllabus.forget_images()
+        self._habits.inherited = dict(self._habits.usual_sides)
+        self._trials = {
+            -place: trial for place, trial in enumerate(self._trials.values(), 1)
+        }  # no image has such an id
+
     def predict(self, picture: Picture) -> Prediction:
         if not self._namesakes:
             return Prediction()

@@ -11,6 +11,7 @@ from iadet.learners.protocol import Example
 from iadet.limits import MAX_CACHE_BYTES
 
 STEPS_PER_CHANGE, MOST_STEPS_OWED = 200, 2000
+REHEARSAL_STEPS_PER_EXAMPLE, MOST_REHEARSAL_STEPS = 60, 60_000
 MOST_EXCERPTS = 8
 STEPS_PER_WHOLE_VIEW = 20
 RECENT, RECENT_SHARE = 4, 0.2
@@ -60,6 +61,16 @@ class Syllabus:
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.learned, self._saved_shapes, self.steps_owed = dict(state["learned"]), dict(state["shapes"]), state["owed"]
+
+    def rehearse(self) -> None:
+        self.steps_owed = max(
+            self.steps_owed, min(REHEARSAL_STEPS_PER_EXAMPLE * len(self.examples), MOST_REHEARSAL_STEPS)
+        )
+
+    def forget_images(self) -> None:
+        for image_id in [*self.examples, *self.learned]:
+            self.teach(image_id, None)
+        self.steps_owed = 0
 
     def newest_change(self) -> int | None:
         """The image whose new or changed example has waited least."""
@@ -133,7 +144,7 @@ class Syllabus:
         return [[draw() for _ in range(size)] for _ in range(count)]
 
     def _owe_steps(self) -> None:
-        self.steps_owed = min(self.steps_owed + STEPS_PER_CHANGE, MOST_STEPS_OWED)
+        self.steps_owed = max(self.steps_owed, min(self.steps_owed + STEPS_PER_CHANGE, MOST_STEPS_OWED))
 
     def _hold(self, image_id: int, lessons: list[Lesson]) -> None:
         self._lessons[image_id] = lessons
