@@ -7,7 +7,7 @@ The first answer is the box that would be right for most of them, and the next i
 import numpy as np
 from scipy.special import expit
 
-from iadet.boxes import Floats, best_overlap, iou
+from iadet.boxes import Floats, Ints, best_overlap, iou
 
 DRAWS, KEPT = 4000, 300
 RIGHT_IOU = 0.5
@@ -69,11 +69,11 @@ def _shaken(boxes: Floats) -> Floats:
     return np.hstack([centres - sides / 2, centres + sides / 2]).clip(0, 1).astype(np.float32)
 
 
-def _spread_over(weights: np.ndarray, count: int) -> np.ndarray:
+def _spread_over(weights: Floats, count: int) -> Ints:
     """`count` indices, each as often as its weight says."""
-    return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count * weights.sum()).clip(
-        max=len(weights) - 1
-    )
+    totals = np.cumsum(weights)
+    indices: Ints = np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1])
+    return indices
 
 
 def _aim(boxes: Floats, point: Floats) -> Floats:

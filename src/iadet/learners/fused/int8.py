@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import torch
@@ -108,7 +109,9 @@ class _Conv:
 
 
 class _Block:
-    def __init__(self, block: Bottleneck, given: Tensor, made: Tensor) -> None:
+    """One of timm's bottlenecks."""
+
+    def __init__(self, block: Any, given: Tensor, made: Tensor) -> None:
         step = _step(given, 255)
         self._projection = block.downsample and _Conv(block.downsample[0], step, block.downsample(given))
         self._shortcut = (self._projection.step, self._projection.zero) if self._projection else (step, 0)

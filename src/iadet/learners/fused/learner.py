@@ -220,7 +220,6 @@ class FusedLearner:
         windows = self._syllabus.batches(steps, self._batch_size)
         objects, class_ids = self._syllabus.object_batches(steps, OBJECT_BATCH_SIZE), frozenset(self._namesakes)
         self._side_by_side.run(
-            lambda: [self._dense.train(batch) for batch in windows],
-            lambda: [self._refining.train(batch, class_ids) for batch in objects],
+            map(self._dense.train, windows), map(functools.partial(self._refining.train, class_ids=class_ids), objects)
         )
         return steps * self._batch_size + encoded

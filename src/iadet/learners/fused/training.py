@@ -1,7 +1,7 @@
 """A network with its optimiser and the moving average of its weights, which is what predicts."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
@@ -60,8 +60,9 @@ class SideBySide:
         threads = torch.get_num_threads()
         self._pool = ThreadPoolExecutor(min(threads, 2), initializer=_take_threads, initargs=(max(threads // 2, 1),))
 
-    def run(self, *jobs: Callable[[], object]) -> None:
-        started = [self._pool.submit(job) for job in jobs]
+    def run(self, *jobs: Iterator[None]) -> None:
+        """Each job is worked off by going through it."""
+        started = [self._pool.submit(list, job) for job in jobs]
         wait(started)
         for job in started:
             job.result()

@@ -55,7 +55,7 @@ class View:
 
     @classmethod
     def of(cls, picture: Picture, patches: float) -> "View":
-        rows, columns = grid_shape(*torch.tensor([picture.height, picture.width]).float(), patches)
+        rows, columns = grid_shape(torch.tensor(float(picture.height)), torch.tensor(float(picture.width)), patches)
         return cls(picture, int(columns), int(rows))
 
     def excerpt(self, box: Floats, chance: random.Random) -> "View":
