@@ -118,7 +118,7 @@ def _place(image: LabelledImage) -> str:
     return f"{image.split}/{rest if in_its_split else path}"
 
 
-def _rows(images: list[LabelledImage]) -> list[str]:
+def _rows(images: Sequence[LabelledImage]) -> list[str]:
     """The four numbers of every box, spelled in one call of the JSON encoder, which is far quicker than `format`."""
     corners = corners_of(image.shapes for image in images)
     sizes = np.array([(image.width, image.height) * 2 for image in images]).reshape(-1, 4)

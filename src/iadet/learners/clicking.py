@@ -4,6 +4,8 @@ Many boxes are drawn from what the model believes of the place, and weighed by h
 The first answer is the box that would be right for most of them, and the next is right for most of the rest.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import expit
 
@@ -15,26 +17,53 @@ AIM = 0.3
 """People click within about this share of a box's side from its centre."""
 SPREADS = np.array([0.1, 0.3], np.float32)
 """How far off a belief may be, in sides of its box: half are near, and half rough."""
-CELLS_WEIGHT, GUESSES_WEIGHT, REGION_WEIGHTS = 2.2, 5.0, (0.5, 0.3, 0.2)
+CELLS_WEIGHT, GUESSES_WEIGHT, USUAL_WEIGHT = 2.2, 8.0, 0.5
+REGION_WEIGHTS = np.array([0.5, 0.3, 0.2], np.float32)
 ALREADY_SHOWN = 0.1
 """A click says that something was missed, so a box that is on screen is seldom what it means."""
 
 
-def boxes_at(
-    point: Floats, outlines: Floats | None, guesses: Floats, chances: Floats, regions: Floats, shown: Floats, count: int
-) -> tuple[Floats, Floats]:
-    """Up to `count` boxes, each with the share of the belief that it adds.
+Belief = tuple[Floats, Floats]
+"""Boxes, each with its weight."""
 
-    `outlines` are those of `Aids`, `guesses` the model's boxes with their `chances`, and `regions` what looks like
-    the point, likeliest first.
-    """
-    near = _aim(guesses, point) > 0.01
-    beliefs = [(guesses[near], GUESSES_WEIGHT * np.sqrt(chances[near])), (regions, REGION_WEIGHTS[: len(regions)])]
-    if outlines is not None and outlines.any():
-        beliefs.append(_cells_around(point, outlines))
+
+def guessed(point: Floats, boxes: Floats, chances: Floats) -> Belief:
+    """From the model's boxes, however weak."""
+    near = _aim(boxes, point) > 0.01
+    return boxes[near], GUESSES_WEIGHT * np.sqrt(chances[near])
+
+
+def alike(regions: Floats) -> Belief:
+    """From what looks like the point, likeliest first."""
+    return regions, REGION_WEIGHTS[: len(regions)]
+
+
+def usual(point: Floats, sides: Floats) -> Belief:
+    """From the (N, 2) widths and heights of the user's boxes."""
+    return np.hstack([point - sides / 2, point + sides / 2]), np.full(
+        len(sides), USUAL_WEIGHT / max(len(sides), 1), np.float32
+    )
+
+
+def outlined(point: Floats, outlines: Floats) -> Belief:
+    """From the head's boxes for the cells near the click, which count for more where it suspects an object."""
+    size = np.array(outlines.shape[1::-1])
+    column, row = (point * size).astype(int).clip(0, size - 1)
+    reach = np.maximum(0.25 * (outlines[row, column, 2:4] - outlines[row, column, :2]), 0.7 / size)
+    across, down = (
+        np.exp(-0.5 * (((np.arange(n) + 0.5) / n - at) / by) ** 2) for n, at, by in zip(size, point, reach, strict=True)
+    )
+    nearness = np.outer(down, across)
+    cells, nearness = outlines[nearness > 0.02], nearness[nearness > 0.02]
+    weights = nearness * np.sqrt(cells[:, 4] + 0.01)
+    return cells[:, :4], CELLS_WEIGHT * weights / nearness.sum() * outlines.any()
+
+
+def boxes_at(point: Floats, beliefs: Iterable[Belief], shown: Floats, count: int) -> tuple[Floats, Floats]:
+    """Up to `count` boxes, each with the share of the belief that it adds."""
     believed, weights = map(np.concatenate, zip(*beliefs, strict=True))
     if not weights.any():
-        return believed[:0], chances[:0]
+        return believed[:0], weights[:0]
     drawn = _shaken(believed[_spread_over(weights, DRAWS)])
     on_screen = best_overlap(drawn, shown[_aim(shown, point) > 1e-4]) >= RIGHT_IOU
     drawn = drawn[_spread_over(_aim(drawn, point) * np.where(on_screen, ALREADY_SHOWN, 1) + 1e-12, KEPT)]
@@ -45,20 +74,6 @@ def boxes_at(
         boxes[place], gains[place] = served @ drawn / served.sum(), served.sum()
         left = left - served
     return boxes, gains
-
-
-def _cells_around(point: Floats, outlines: Floats) -> tuple[Floats, Floats]:
-    """The head's boxes for the cells near the click, which count for more where it suspects an object."""
-    size = np.array(outlines.shape[1::-1])
-    column, row = (point * size).astype(int).clip(0, size - 1)
-    reach = np.maximum(0.25 * (outlines[row, column, 2:4] - outlines[row, column, :2]), 0.7 / size)
-    across, down = (
-        np.exp(-0.5 * (((np.arange(n) + 0.5) / n - at) / by) ** 2) for n, at, by in zip(size, point, reach, strict=True)
-    )
-    nearness = np.outer(down, across)
-    cells, nearness = outlines[nearness > 0.02], nearness[nearness > 0.02]
-    weights = nearness * np.sqrt(cells[:, 4] + 0.01)
-    return cells[:, :4], CELLS_WEIGHT * weights / nearness.sum()
 
 
 def _shaken(boxes: Floats) -> Floats:

@@ -19,14 +19,15 @@ if TYPE_CHECKING:
     from iadet.learners.likeness import Likeness
 
 MOST_SUGGESTIONS = 5
+RECENT_SAVES, RECENT_BOXES = 20, 200
 OTHER_CLASS_SHARE, PROPOSED_SHARE = 0.3, 0.001
 """What is left of a box's chance when it is of another class than the click's, and when it is on screen already."""
 
 
 class Assisting(Annotating):
     def suggest(self, image: int | str, label: str, point: tuple[float, float]) -> list[Proposal]:
-        """Boxes for the object at `point`, best first. Empty until the model has looked at the image."""
-        from iadet.learners.clicking import boxes_at  # SciPy would slow the server's start
+        """Boxes for the object at `point`, best first. Empty while there is nothing to go by."""
+        from iadet.learners import clicking  # SciPy would slow the server's start
 
         record, label, (x, y) = self._record(image), clean_name(label), point
         if not (math.isfinite(x + y) and 0 <= x <= record.width and 0 <= y <= record.height):
@@ -34,16 +35,15 @@ class Assisting(Annotating):
         boxes, scores, same_class, proposed = self._predicted(record, label)
         cleared = self.store.revisions.get(record.id, record.revision).rejected
         proposed &= best_overlap(boxes, stack(proposal.box for proposal in cleared)) < 0.9
-        likeness, size = self._likeness(record), np.array([record.width, record.height] * 2, np.float32)
-        found, gains = boxes_at(
-            np.array(point, np.float32) / size[:2],
-            self.mailbox.outlines(picture_of(record, self.layout.images)),
-            boxes / size,
-            scores * np.where(same_class, 1, OTHER_CLASS_SHARE) * np.where(proposed, PROPOSED_SHARE, 1),
-            likeness.regions(x, y) / size if likeness else stack([]),
-            boxes[proposed] / size,
-            MOST_SUGGESTIONS,
-        )
+        scores = scores * np.where(same_class, 1, OTHER_CLASS_SHARE) * np.where(proposed, PROPOSED_SHARE, 1)
+        size = np.array([record.width, record.height] * 2, np.float32)
+        place = np.array(point, np.float32) / size[:2]
+        beliefs = [clicking.guessed(place, boxes / size, scores), clicking.usual(place, self._recent_sides(label))]
+        if likeness := self._likeness(record):
+            beliefs.append(clicking.alike(likeness.regions(x, y) / size))
+        if (outlines := self.mailbox.outlines(picture_of(record, self.layout.images))) is not None:
+            beliefs.append(clicking.outlined(place, outlines))
+        found, gains = clicking.boxes_at(place, beliefs, boxes[proposed] / size, MOST_SUGGESTIONS)
         return _ranked(record, label, found * size, gains, 0.85)
 
     def similar(
@@ -71,6 +71,15 @@ class Assisting(Annotating):
             np.array([one.class_id == class_id for one in found], bool),
             np.array([one.proposed for one in found], bool),
         )
+
+    def _recent_sides(self, label: str) -> Floats:
+        """(N, 2): the sides of the latest boxes of a class, as shares of their images'."""
+        sides: list[tuple[float, float]] = []
+        for revision in self.store.revisions.newest(self.store.revisions.last_change() - RECENT_SAVES):
+            image = self.store.images.get(revision.image_id)
+            corners = (box.box for box in revision.boxes if box.label == label and image.width)
+            sides += [((x2 - x1) / image.width, (y2 - y1) / image.height) for x1, y1, x2, y2 in corners]
+        return np.array(sides[-RECENT_BOXES:], np.float32).reshape(-1, 2)
 
     def _likeness(self, record: ImageRecord) -> "Likeness | None":
         from iadet.learners.likeness import Likeness  # SciPy would slow the server's start
