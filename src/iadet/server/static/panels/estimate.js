@@ -24,7 +24,7 @@ export function estimateCard(estimate) {
     figure("Of those, the model would miss", estimate.objects_missed, number),
     figure("Time to finish", estimate.seconds_left, duration),
   ].filter(Boolean);
-  const basis = `For the ${plural(images_left, "image")} left, judged by ${number(samples)} that came at random. Each range holds the truth nine times in ten.`;
+  const basis = `For the ${plural(images_left, "image")} left, judged by ${number(samples)} that came at random. Each range holds the truth about nine times in ten.`;
   const byName = state.order?.name === "file" && images_left > 0 && "The order by name gives no random images.";
   return html(
     "section",

@@ -10,7 +10,7 @@ import { cancelJob, refreshJob, runningJob, startJob, undoLabelRest } from "../m
 import { startReview } from "../model/reviews.js";
 import { flush } from "../model/saving.js";
 import { attempt, hasModel, notify, on, state } from "../model/state.js";
-import { capitalised, NEEDS_MODEL, number, plural } from "../words.js";
+import { capitalised, number, plural } from "../words.js";
 import { openDialog } from "./dialog.js";
 import { showExport } from "./export.js";
 
@@ -64,7 +64,7 @@ let updateOpen = null;
 /** @param {Job["kind"]} kind */
 function obstacleTo(kind) {
   const { job } = state;
-  if (!hasModel()) return NEEDS_MODEL;
+  if (!hasModel()) return "No model is running, so this cannot be started.";
   return job?.state === "running" && job.kind !== kind && `The model is busy with “${JOBS[job.kind].title}”.`;
 }
 
@@ -77,7 +77,12 @@ export async function showJob(kind) {
     { class: "stack" },
     bar,
     html("div", { class: "row" }, stage, button("Cancel", cancelJob)),
-    html("p", { class: "facts" }, "You can close this and go on labelling. If you cancel, what is done so far stays."),
+    html(
+      "p",
+      { class: "facts" },
+      "The model does this once it has learned from your latest images, which can take minutes. ",
+      "You can close this and go on labelling. If you cancel, what is done so far stays.",
+    ),
   );
   const content = html("div", { class: "stack" });
 

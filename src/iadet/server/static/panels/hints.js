@@ -51,7 +51,7 @@ function advice({ sheet, offered, view }) {
     return ["Right-click a wrong green box.", { key: "Shift" }, "+ click a missed object, or draw it."];
   if (state.hovered) return ["Drag a handle to resize. Double-click selects. Right-click removes."];
   if (openSuspect())
-    return ["If the label is right,", { key: "Space" }, "says so.", { key: "S" }, "leaves it for later."];
+    return ["If there is no mistake,", { key: "Space" }, "says so.", { key: "S" }, "leaves it for later."];
   if (!classId) return ["Name a class to begin.", { command: "typeClass", text: "Add a class" }];
   if (sheet.state === "done") return ["This image is done. Changes save by themselves."];
   if (sheet.boxes.length) {
@@ -81,7 +81,7 @@ function update() {
       : proposals
         ? `Accept ${number(proposals)} and next`
         : openSuspect()
-          ? "It is right, next"
+          ? "No mistake, next"
           : "Done, next",
   );
 }

@@ -14,7 +14,7 @@ function update() {
   part("empties").hidden = !order?.mostly_empty;
   for (const kind of /** @type {const} */ (["rest", "mistakes"])) {
     const job = runningJob(kind);
-    write(part(`${kind}-job`), !job ? "" : job.total ? percent(job.done / job.total) : "Starting…");
+    write(part(`${kind}-job`), !job ? "" : job.total ? percent(job.done / job.total) : "Waiting…");
   }
   part("team").hidden = !name;
   write(part("own-name"), name ?? "");
