@@ -99,7 +99,9 @@ export async function findRest() {
     api.similar(doc.id, nameOf(classId), ofClass(boxes), ofClass(apartFrom(removed, boxes, RETRIED_IOU))),
   );
   if (editable() !== doc) return;
-  if (!items.length) return explainSilence("The model finds nothing like these.");
+  // A first rough prediction comes before the close look that a search needs.
+  if (!items.length)
+    return explainSilence("The model finds nothing like these. If the image has only just come up, try again shortly.");
   const basis = new Set(doc.view.proposals.map(({ box }) => `${box}`));
   const found = { classId, items, least: state.found?.least ?? WORTH_SHOWING, basis };
   state.found = found;
