@@ -12,9 +12,10 @@ import sys
 import numpy as np
 from safetensors.torch import load_file
 
+from iadet.boxes import RIGHT_IOU
 from iadet.learners.fused.evidence import DETECTED, GLANCED, OF_THE_HEAD, WEIGHTS
 from iadet.learners.fused.stacker import PRIOR, regress_by_source
-from iadet.learners.fused.trials import RIGHT_IOU, unpack_trials
+from iadet.learners.fused.trials import unpack_trials
 
 OBJECTS_PER_PROJECT = 100
 

@@ -11,6 +11,9 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+RIGHT_IOU = 0.5
+"""A box that overlaps an object this much counts as finding it."""
+
 
 def stack(corners: Iterable[Corners]) -> Floats:
     return np.array(list(corners), np.float32).reshape(-1, 4)
@@ -55,6 +58,21 @@ def best_overlap(a: Floats, b: Floats) -> Floats:
     for start in range(0, len(b), 1024):
         best = np.maximum(best, iou(a, b[start : start + 1024]).max(1))
     return best
+
+
+def mostly_inside(boxes: Floats, regions: Floats) -> Flags:
+    inside: Flags = intersection(boxes, regions).max(1, initial=0) > 0.5 * area(boxes)
+    return inside
+
+
+def claim(overlap: Floats) -> Ints:
+    """From (boxes, objects) IoU, which it uses up: the free object that each box fits best, in turn, or -1."""
+    owners = np.full(len(overlap), -1)
+    for index in np.flatnonzero(overlap.max(1, initial=0) >= RIGHT_IOU):
+        if overlap[index].max() >= RIGHT_IOU:
+            owners[index] = overlap[index].argmax()
+            overlap[:, owners[index]] = 0
+    return owners
 
 
 def suppress(boxes: Floats, scores: Floats, threshold: float) -> Ints:

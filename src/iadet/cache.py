@@ -1,10 +1,15 @@
 """A folder of derived files with a cap on its size. Deleting any of them loses time, never work."""
 
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
-from iadet.limits import LEAST_FREE_BYTES
+from iadet.limits import LEAST_FREE_BYTES, MAX_CACHE_BYTES
+
+TRIM_SECONDS = 20
+MESSAGES = "job"
+"""The folder whose few files are not derived from anything, so trimming leaves it alone."""
 
 
 def make_folder_of(file: Path, cache: Path) -> None:
@@ -16,7 +21,7 @@ def make_folder_of(file: Path, cache: Path) -> None:
 def trim(folder: Path, most_bytes: int) -> None:
     """Delete the files that were written or touched longest ago, until the rest fit and labels have room."""
     files = []
-    for path in folder.glob("*/*"):
+    for path in (path for path in folder.glob("*/*") if path.parent.name != MESSAGES):
         with suppress(FileNotFoundError):
             stat = path.stat()
             files.append((stat.st_mtime_ns, stat.st_size, path))
@@ -29,3 +34,15 @@ def trim(folder: Path, most_bytes: int) -> None:
         with suppress(OSError):  # Windows refuses while the file is mapped
             path.unlink()
             excess -= size
+
+
+class Trimmer:
+    """For a long job to call as it goes."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._trimmed_at = folder, time.monotonic()
+
+    def tick(self) -> None:
+        if time.monotonic() - self._trimmed_at > TRIM_SECONDS:
+            trim(self._folder, MAX_CACHE_BYTES)
+            self._trimmed_at = time.monotonic()

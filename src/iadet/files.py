@@ -44,3 +44,8 @@ def _replace(partial: Path, target: Path) -> None:
             return
         time.sleep(seconds)
     partial.replace(target)
+
+
+def mark_outdated(weights: Path) -> None:
+    """Whether weights are behind the labels is told by their age, so these are made older than any label."""
+    os.utime(weights, (0, 0))

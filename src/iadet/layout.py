@@ -1,7 +1,13 @@
-"""Where a project keeps what."""
+"""Where a project keeps what, and who may work in it."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from iadet.errors import InputError
 
 DEFAULT_FOLDER = ".iadet"
 STORE_FILE = "project.sqlite"
@@ -43,3 +49,18 @@ class Layout:
     def weights(self, learner: str) -> Path:
         """Each learner has a file of its own, so trying another loses nothing."""
         return self.root / "models" / f"{''.join(c if c.isalnum() else '-' for c in learner)[-100:]}.safetensors"
+
+
+@contextmanager
+def only_server(layout: Layout, where: Callable[[], str] = str) -> Iterator[None]:
+    """Held by the server, and by whatever may not run beside it. `where` tells more of the one that holds it."""
+    lock = FileLock(layout.server_lock, blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        holder = f"another `iadet annotate` or `iadet train`{where()}"
+        raise InputError(f"{layout.root} is already open in {holder}; stop that first") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -104,7 +104,7 @@ class ImageView:
     candidates: list[Proposal]
     rejected: list[Proposal]
     predicted: bool
-    """False while the model has not looked at the image."""
+    """False while the model has not looked at the image, or has only glanced at it."""
     problem: str | None
     note: str | None
     missing: bool

@@ -96,3 +96,17 @@ def test_a_failed_publish_leaves_the_last_weights(project, worker):
     with pytest.raises(OSError, match="full"):
         worker.publish("default")
     assert [(path, path.read_text()) for path in weights.parent.iterdir()] == [(weights, "whole")]
+
+
+class Glancer(Recorder):
+    def glance(self, picture):
+        return Prediction()
+
+
+def test_glances_come_first_and_never_keep_training_from_its_turn(project):
+    worker, kinds = Worker(project.layout, Glancer()), []
+    while image := project.next_image():
+        kinds.append(worker.step().kind)
+        project.save(image.id, [CAT])
+    worker.close()
+    assert set(kinds[:8]) == {"glance"} and "learn" in kinds

@@ -157,3 +157,28 @@ def test_the_exported_graph_gives_the_learners_boxes(fruit, loop, tmp_path, patc
     assert paired_iou(expected.boxes[sure], boxes[twins]).mean() > 0.85
     assert np.abs(expected.scores[sure] - scores[twins]).mean() < 0.1
     assert (np.array(exported.class_ids)[labels[twins]] == expected.class_ids[sure]).mean() > 0.8
+
+
+def test_weights_that_lack_many_labels_are_published_as_outdated(fruit, loop):
+    (project, worker), truth = loop, fruit[1]
+    for path in list(truth)[:2]:
+        project.save(path, truth[path])
+    ages = []
+    for turns in (1, 2):
+        train(worker, turns)
+        worker.publish("default")
+        ages.append(project.layout.weights("default").stat().st_mtime)
+    assert ages[0] == 0 and ages[1] > 0
+
+
+def test_a_model_that_left_its_project_keeps_proposing_every_class(fruit, loop):
+    (project, worker), (folder, truth, _) = loop, fruit
+    first, second, *_ = truth
+    project.save(first, truth[first])
+    train(worker, 3)
+    picture = Picture(folder / second, *Image.open(folder / second).size)
+    before = worker.learner.predict(picture)
+    worker.learner.leave_project()
+    worker.learner.teach(project.image(first).id, None)
+    assert worker.learner.learn() == 0
+    assert np.array_equal(worker.learner.predict(picture).scores, before.scores)

@@ -1,5 +1,6 @@
 import random
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -13,7 +14,7 @@ from iadet.learners.fused.habits import tight_enough
 from iadet.learners.fused.head import cell_centres
 from iadet.learners.fused.stacker import fit
 from iadet.learners.fused.targets import Targets
-from iadet.learners.fused.trials import Verdict
+from iadet.learners.fused.trials import Verdict, first_trials, pack_trials, unpack_trials
 from iadet.learners.fused.views import PIXELS_PER_PATCH, START_PATCHES, View, choose_patches
 from iadet.learners.protocol import Example, Picture
 
@@ -77,3 +78,14 @@ def test_an_object_that_an_excerpt_mostly_cuts_off_is_neither_object_nor_backgro
     boxes = stack([(10, 10, 20, 20), (45, 10, 65, 20), (80, 10, 90, 20)])
     seen = View(picture, 5, 10, right=0.5).showing(Example(picture, boxes, np.array([1, 2, 3]), NONE, frozenset()))
     assert seen.class_ids.tolist() == [1] and np.allclose(seen.ignored, [(4.5, 1, 5, 2)])
+
+
+def test_weights_of_the_first_format_keep_what_they_knew_of_the_detector():
+    def packed(*values):
+        array = np.array(values, np.float32)
+        return array.dtype.str, array.shape, array.tobytes()
+
+    verdict = {"tightness": packed([0] * 9, [0] * 9), "sure": packed(9, 9), "hits": packed(0, 8), "objects": 8}
+    old = msgspec.msgpack.encode({7: {"sure_chances": packed([0, 1]), "verdicts": {1: verdict}}})
+    trials = unpack_trials(pack_trials(first_trials(torch.frombuffer(bytearray(old), dtype=torch.uint8))))
+    assert fit([trials[7].verdicts], {1: None}, 2, 0.5)[1].stand_ins.tolist() == [0, 1]

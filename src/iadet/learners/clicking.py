@@ -9,10 +9,9 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import expit
 
-from iadet.boxes import Floats, Ints, best_overlap, iou
+from iadet.boxes import RIGHT_IOU, Floats, Ints, best_overlap, iou
 
 DRAWS, KEPT = 4000, 300
-RIGHT_IOU = 0.5
 AIM = 0.3
 """People click within about this share of a box's side from its centre."""
 SPREADS = np.array([0.1, 0.3], np.float32)

@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+import sys
+from contextlib import suppress
 
 import torch
 
@@ -12,6 +14,7 @@ from iadet.learners.protocol import LearnerSettings
 def choose_device(settings: LearnerSettings) -> torch.device:
     """The device that `settings` names, or the best one present. Also applies its thread count."""
     _keep_freed_memory()
+    _allow_open_files()
     if settings.threads:
         torch.set_num_threads(settings.threads)
     if settings.device == "auto":
@@ -30,3 +33,13 @@ def _keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 * 2**20)
         ctypes.CDLL(None).mallopt(trim_threshold, 128 * 2**20)
+
+
+def _allow_open_files() -> None:
+    """Each mapped feature file holds a descriptor, and macOS starts a process with room for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))

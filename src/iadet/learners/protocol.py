@@ -124,6 +124,9 @@ class Glancing(Protocol):
 class Studious(Protocol):
     """A learner that goes idle early to spare the annotator's machine, and remembers single images."""
 
+    def backlog(self) -> int:
+        """How many of the examples that it has been taught it has not begun to train on."""
+
     def rehearse(self) -> None:
         """Nobody is waiting: let `learn` go on for as long as the examples that it has been taught still help."""
 

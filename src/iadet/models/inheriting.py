@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from iadet.errors import InputError
-from iadet.files import replacing
-from iadet.layout import STORE_FILE, Layout
+from iadet.files import mark_outdated, replacing
+from iadet.layout import STORE_FILE, Layout, only_server
 from iadet.learners.protocol import LearnerSettings, Studious
 from iadet.models.stored import STARTED_FROM, build, class_names, find_project, layout_of, remember, stored_model
-from iadet.models.training import catch_up, only_trainer
+from iadet.models.training import catch_up
 from iadet.store import Store
 from iadet.store.inherited import class_rows, copy_classes
 
@@ -34,7 +34,7 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
         rows = class_rows(theirs.db)
         _require_same_ids(class_names(theirs), {row[0] for row in rows}, store, layout)
         catch_up(lent, theirs)
-        with only_trainer(layout), tempfile.TemporaryDirectory(prefix="iadet-start-") as scratch:
+        with only_server(layout), tempfile.TemporaryDirectory(prefix="iadet-start-") as scratch:
             learner = build(lent.settings, lent.weights, class_names(theirs), Path(scratch))
             # What the weights hold about single images goes by id, and those ids name other images here.
             if isinstance(learner, Studious):
@@ -49,6 +49,7 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
                 remember(store, ours.name, ours.settings)
                 store.settings.set(STARTED_FROM, source_id)
                 shutil.copyfile(ours.inherited, partial)
+                mark_outdated(partial)  # any labels that the project holds are new to it
     return ours.settings
 
 

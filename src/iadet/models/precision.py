@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from iadet.boxes import Flags, Floats, area, intersection, iou
+from iadet.boxes import Flags, Floats, claim, iou, mostly_inside
 from iadet.learners.protocol import Example, Prediction
 
-RIGHT_IOU = 0.5
 RECALLS = np.linspace(0, 1, 101)
 
 
@@ -27,9 +26,6 @@ def ap50_by_class(truth: Sequence[Example], found: Sequence[Prediction]) -> dict
 def _judged(example: Example, found: Prediction, class_id: int) -> tuple[Floats, Flags]:
     """The score of each box that counts, and whether it is right."""
     boxes, scores = found.boxes[found.class_ids == class_id], found.scores[found.class_ids == class_id]
-    overlaps, right = iou(boxes, example.boxes[example.class_ids == class_id]), np.zeros(len(boxes), bool)
-    for index, row in enumerate(overlaps):
-        if row.max(initial=0) >= RIGHT_IOU:
-            right[index], overlaps[:, row.argmax()] = True, 0
-    counts = right | (intersection(boxes, example.ignored).max(1, initial=0) < RIGHT_IOU * area(boxes))
+    right = claim(iou(boxes, example.boxes[example.class_ids == class_id])) >= 0
+    counts = right | ~mostly_inside(boxes, example.ignored)
     return scores[counts], right[counts]

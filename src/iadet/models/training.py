@@ -2,30 +2,25 @@
 
 import math
 import time
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
-
-from filelock import FileLock, Timeout
 
 from iadet import cache
 from iadet.errors import InputError, ModelError, UnreadableImageError
 from iadet.files import replacing
 from iadet.formats.labels import Progress, silent
-from iadet.layout import Layout
+from iadet.layout import Layout, only_server
 from iadet.learners.protocol import Example, Learner, Prediction, Studious
-from iadet.limits import MAX_CACHE_BYTES
 from iadet.models.precision import ap50_by_class
 from iadet.models.stored import STARTED_FROM, StoredModel, build, class_names
 from iadet.store import Store
 from iadet.worker.examples import example_of
+from iadet.worker.loop import MOST_BEHIND
 
 MOST_COMPARED = 200
-TRIM_SECONDS = 20
-MOST_LAG = 0.1
-"""The share of the labelled images that may be newer than the weights before they are trained again."""
 CATCH_UP_MINUTES = 5
 
 
@@ -75,7 +70,7 @@ def train(
     """
     if minutes is not None and not minutes > 0:
         raise InputError(f"--minutes must be a number above 0, not {minutes}")
-    with only_trainer(model.layout):
+    with only_server(model.layout):
         course = _Course(model, store, progress, thorough)
         tested = {image_id: example for image_id, example in course.done.items() if image_id in held_out}
         taught = {i: example for i, example in course.lessons.items() if i not in tested}
@@ -114,19 +109,22 @@ def train(
 
 def catch_up(model: StoredModel, store: Store, progress: Progress = silent) -> str | None:
     """Make the weights fit to use, if they are missing or far behind the labels. Returns a remark for the user."""
-    saved = [revision.saved_at for revision in store.revisions.newest() if revision.boxes or revision.covers]
+    changes = [(revision.saved_at, bool(revision.boxes or revision.covers)) for revision in store.revisions.newest()]
+    saved = [moment for moment, teaches in changes if teaches]
     if not saved and not (store.settings.get(STARTED_FROM) and model.weights.exists()):
         raise _no_labels(model.layout)
     published = model.weights.stat().st_mtime if model.weights.exists() else -math.inf
-    newer = sum(moment > published for moment in saved)
-    if newer <= MOST_LAG * len(saved):
+    newer = sum(moment > published for moment, _ in changes)  # an undone label counts too
+    if newer <= MOST_BEHIND * len(saved):
         return None
     try:
         train(model, store, (), CATCH_UP_MINUTES, progress, thorough=False)
     except (InputError, OSError) as error:
         if not model.weights.exists():
             raise ModelError(f"there is no trained model yet, and none can be trained now: {error}") from error
-        return f"The model has not learned the last {newer:,} of {len(saved):,} labelled images: {error}"
+        return (
+            f"The model has not learned the last {min(newer, len(saved)):,} of {len(saved):,} labelled images: {error}"
+        )
     return f"The model was behind the labels, so it was trained first, for at most {CATCH_UP_MINUTES} minutes."
 
 
@@ -157,37 +155,23 @@ class _Course:
             learner.teach(image_id, example)
         if self._thorough and isinstance(learner, Studious):
             learner.rehearse()
-        started = trimmed = time.monotonic()
+        started, trimmer = time.monotonic(), cache.Trimmer(self._model.layout.cache)
         trained = 0
-        while (now := time.monotonic()) - started < seconds and (images := learner.learn()):
+        while time.monotonic() - started < seconds and (images := learner.learn()):
             trained += images
             self._progress(stage, trained, 0)
-            if now - trimmed > TRIM_SECONDS:
-                cache.trim(self._model.layout.cache, MAX_CACHE_BYTES)
-                trimmed = now
+            trimmer.tick()
         self._progress(stage, trained, trained)
         return trained
 
     def score(self, learner: Learner, examples: Mapping[int, Example], stage: str) -> dict[int, float]:
-        found = [Prediction()] * len(examples)
+        found, trimmer = [Prediction()] * len(examples), cache.Trimmer(self._model.layout.cache)
         for index, example in enumerate(examples.values()):
             with suppress(UnreadableImageError):
                 found[index] = replace(learner.predict(example.picture), aids=None)
             self._progress(stage, index + 1, len(examples))
-            if index % 100 == 99:
-                cache.trim(self._model.layout.cache, MAX_CACHE_BYTES)
+            trimmer.tick()
         return ap50_by_class(list(examples.values()), found)
-
-
-@contextmanager
-def only_trainer(layout: Layout) -> Iterator[None]:
-    """The editor's worker would write its own weights over the new ones."""
-    try:
-        lock = FileLock(layout.server_lock, blocking=False).acquire()
-    except Timeout:
-        raise InputError(f"{layout.root} is open in `iadet annotate` or `iadet train`; stop that first") from None
-    with lock:
-        yield
 
 
 def _has_objects(examples: Mapping[int, Example | None]) -> bool:

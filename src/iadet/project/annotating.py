@@ -131,10 +131,11 @@ class Annotating(ProjectBase):
         saved = self.store.revisions.get(record.id, record.revision)
         proposals: list[Proposal] = []
         candidates: list[Proposal] = []
-        predicted = self.mailbox.prediction(picture_of(record, self.layout.images))
+        picture = picture_of(record, self.layout.images)
+        predicted = self.mailbox.has_looked(picture)
         if record.state != "done":
             names = {class_id: name for name, class_id in self.store.classes.ids().items()}
-            proposals, candidates = from_prediction(predicted or [], names, record)
+            proposals, candidates = from_prediction(self.mailbox.prediction(picture) or [], names, record)
             if (imported := self.store.revisions.imported_proposals(record.id)) is not None:
                 imported = [proposal for proposal in imported if proposal.label in names.values()]
                 proposals, candidates = imported, undecided(proposals + candidates, imported)
@@ -150,7 +151,7 @@ class Annotating(ProjectBase):
             proposals=undecided(proposals, decided),
             candidates=undecided(candidates, decided),
             rejected=saved.rejected,
-            predicted=predicted is not None,
+            predicted=predicted,
             problem=record.problem,
             note=record.note,
             missing=record.missing,

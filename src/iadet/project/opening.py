@@ -3,11 +3,8 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from iadet.errors import InputError, StorageError
 from iadet.images.scan import Walk
@@ -68,20 +65,6 @@ def discard(layout: Layout, new_folders: list[Path]) -> None:
     with suppress(OSError):
         for folder in new_folders:
             folder.rmdir()
-
-
-@contextmanager
-def only_server(layout: Layout, where: Callable[[], str] = str) -> Iterator[None]:
-    """Held by the server, and by whatever may not run beside it. `where` tells more of the one that holds it."""
-    lock = FileLock(layout.server_lock, blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{layout.root} is already open in another `iadet annotate`{where()}; stop that one") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def require_writable(root: Path) -> None:

@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 from iadet.errors import InputError, StorageError
-from iadet.files import replacing
-from iadet.layout import Layout
+from iadet.files import mark_outdated, replacing
+from iadet.layout import Layout, only_server
 from iadet.project.base import AnyPath
-from iadet.project.opening import locate, only_server, require_writable
+from iadet.project.opening import locate, require_writable
 from iadet.project.snapshots import BEFORE_RESTORE, local_folder, new_path, snapshots_in
 from iadet.store.snapshots import Contents, contents_of_file
 from iadet.worker.mailbox import Mailbox
@@ -57,6 +57,8 @@ def restore(images: AnyPath, project: AnyPath | None = None, *, backup: AnyPath 
                 f"{layout.store}: cannot be replaced ({error.strerror}); make room, and close what has it open"
             ) from error
         Mailbox(layout.cache).clear_predictions()  # they may name classes that no longer exist
+        for weights in layout.weights("any").parent.glob("*.safetensors"):
+            mark_outdated(weights)
     return Restored(source, held.done, replaced)
 
 

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, replace
 
 from iadet.store import Store
-from iadet.store.authors import Save, saves
+from iadet.store.saves import Save, saves
 
 
 @dataclass(slots=True)

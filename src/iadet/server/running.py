@@ -9,12 +9,14 @@ import threading
 import webbrowser
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 
+from iadet.layout import only_server
 from iadet.learners import resolve
 from iadet.learners.protocol import LearnerSettings
 from iadet.project import Project
 from iadet.project.folder import ScanSummary
-from iadet.project.opening import only_server, require_writable
+from iadet.project.opening import require_writable
 from iadet.project.snapshots import taking_regularly
 from iadet.server.address import LOOPBACK, Address, PortError
 from iadet.worker.supervisor import supervised
@@ -65,6 +67,8 @@ def serve(
         if address.is_shared and not address.for_others(port).startswith("https:"):
             lines.append("Nothing is encrypted: on a network that you do not trust, use an SSH tunnel or TLS.")
         print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
+        # The first click in an image would otherwise wait for SciPy.
+        threading.Thread(target=import_module, args=("iadet.learners.likeness",), daemon=True).start()
         if browser:
             threading.Thread(target=webbrowser.open, args=(own,), daemon=True).start()
         uvicorn.Server(config).run([listener])

@@ -43,6 +43,7 @@ class Database:
         self.path, self._read_only = path, read_only
         self._lock = threading.RLock()
         self._project: object = None
+        self._setup: list[str] = []
         with self._access():
             self._connection = self._connect()
         try:
@@ -86,6 +87,11 @@ class Database:
             with self._connection:
                 yield
 
+    def on_each_connection(self, sql: str) -> None:
+        """For what lasts only as long as a connection, which `follow_file` may replace."""
+        self.rows(sql)
+        self._setup.append(sql)
+
     def note_project(self) -> None:
         """Remember whose file this is. Image ids mean other images in any other."""
         self._project = self.rows(PROJECT_ID)
@@ -101,6 +107,8 @@ class Database:
             if not _holds(connection, self._project):
                 connection.close()
                 raise StorageError(f"{self.path}: is now another project; put the first one back, or start again")
+            for sql in self._setup:
+                connection.execute(sql)
             self._connection.close()
             self._connection, self._file = connection, file
 

@@ -20,7 +20,7 @@ class ModelBoxes:
 
     def follow_files(self) -> None:
         """From now on, drop an image's boxes when this connection finds that its file holds another picture."""
-        self._db.rows(
+        self._db.on_each_connection(
             f"""CREATE TEMP TRIGGER drop_model_boxes AFTER UPDATE OF bytes, width, height ON images
                 WHEN new.bytes != old.bytes
                     OR (old.width AND new.width AND (new.width, new.height) != (old.width, old.height))
@@ -31,13 +31,13 @@ class ModelBoxes:
         """The batches that stand, newest first."""
         return [batch.id for batch in self._batches.all(KIND) if not batch.undone]
 
-    def begin_run(self, mark: int) -> int:
-        """The batch for a model that knows the labels up to `mark`: the last one, if nothing has happened since."""
+    def begin_run(self, state: str) -> int:
+        """The batch for a model and labels in this `state`: the last one, if nothing has happened since."""
         with self._db.transaction():
             standing = [batch for batch in self._batches.all() if not batch.undone]
-            if standing and standing[0].kind == KIND and self._batches.details(standing[0].id) == mark:
+            if standing and standing[0].kind == KIND and self._batches.details(standing[0].id) == state:
                 return standing[0].id
-            return self._batches.add(KIND, "", mark)
+            return self._batches.add(KIND, "", state)
 
     def owed(self, batch: int) -> list[int]:
         """Open images that the run has not labelled: those of no run first, then those of the oldest."""

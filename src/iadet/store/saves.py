@@ -17,13 +17,17 @@ class Save(NamedTuple):
     author: str | None
     in_bulk: bool
     chosen_by: str | None
+    is_personal: bool
+    """Someone looked at the image: it was saved alone, or confirmed on a sheet of empty ones."""
 
 
 def saves(db: Database, after: int) -> Iterator[Save]:
     """Every revision since the mark `after`, oldest first."""
     while rows := db.rows(
-        f"""SELECT id, image_id, number, state = 'done', json_array_length(boxes), saved_at, author,
-            batch IS NOT NULL, chosen_by FROM revisions WHERE id > ? ORDER BY id LIMIT {PAGE}""",
+        f"""SELECT revisions.id, image_id, number, state = 'done', json_array_length(boxes), saved_at, author,
+            batch IS NOT NULL, chosen_by, (batch IS NULL AND state != 'unseen') OR (kind = 'empty' AND state = 'done')
+            FROM revisions LEFT JOIN batches ON batches.id = batch
+            WHERE revisions.id > ? ORDER BY revisions.id LIMIT {PAGE}""",
         after,
     ):
         yield from map(Save._make, rows)

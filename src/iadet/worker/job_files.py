@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from iadet.cache import make_folder_of
+from iadet.cache import MESSAGES, make_folder_of
 from iadet.files import replacing
 from iadet.worker.mailbox import Predicted
 from iadet.worker.suspects import Suspect
@@ -48,7 +48,7 @@ class Report(msgspec.Struct):
 
 class JobFiles:
     def __init__(self, cache: Path) -> None:
-        self._folder = cache / "job"
+        self._folder = cache / MESSAGES
         self._request = self._folder / "request.json"
 
     @contextmanager

@@ -10,7 +10,7 @@ from iadet.worker.labelling import label_rest
 
 
 class Jobs:
-    """It takes idle time only: the annotator comes first, and the model should know every label."""
+    """Labelling the rest waits until the model knows every label. A check has models of its own, and takes turns."""
 
     def __init__(self, bench: Bench) -> None:
         self._bench, self._files = bench, JobFiles(bench.layout.cache)
@@ -18,11 +18,9 @@ class Jobs:
         self._reports: Iterator[tuple[int, Report]] = iter(())
 
     def step(self, idle: bool) -> Work | None:
-        if not idle:
-            return None
         if (request := self._files.request()) != self._request:
             self._request, self._reports = request, enumerate(self._run(request) if request else ())
-        if request and (numbered := next(self._reports, None)):
+        if request and (idle or request.kind == "mistakes") and (numbered := next(self._reports, None)):
             self._files.report(request, *numbered)
             return Work("look" if numbered[1].answer else "learn")
         return None

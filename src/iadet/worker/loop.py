@@ -4,9 +4,9 @@ from contextlib import suppress
 from itertools import chain
 
 from iadet.errors import NotFoundError, UnreadableImageError
-from iadet.files import replacing
+from iadet.files import mark_outdated, replacing
 from iadet.layout import Layout
-from iadet.learners.protocol import Example, Glancing, Learner, LearnerSettings, Picture, Prediction
+from iadet.learners.protocol import Example, Glancing, Learner, LearnerSettings, Picture, Prediction, Studious
 from iadet.store import Store
 from iadet.worker.chores import Bench, Chore, Work
 from iadet.worker.examples import example_of, picture_of
@@ -16,6 +16,10 @@ from iadet.worker.pool import PoolScoring
 
 MOST_LAG = (8, 0, 8)
 """How many versions of the model the proposals may lag: for the image on screen, the next, and the one after."""
+MOST_GLANCES = 8
+"""In a row. Then training gets a turn, even if the images come faster than any glance."""
+MOST_BEHIND = 0.1
+"""The share of the labelled images that weights may lack and still be used away from the editor."""
 
 
 class Worker:
@@ -27,7 +31,7 @@ class Worker:
         self._store = Store(layout.store, read_only=True)
         self._classes: dict[int, str] = {}
         self._taught: dict[int, Example] = {}
-        self._mark = self._files_mark = 0
+        self._mark = self._files_mark = self._glances = 0
         self._predicted: dict[Picture, int] = {}
         self._glanced: set[Picture] = set()
         self._new_labels = self._looked = self._trained = False
@@ -89,6 +93,8 @@ class Worker:
         target.parent.mkdir(exist_ok=True)
         with replacing(target) as partial:
             self.learner.save(partial)
+            if isinstance(self.learner, Studious) and self.learner.backlog() > MOST_BEHIND * len(self._taught):
+                mark_outdated(partial)
 
     def _wanted(self) -> list[Picture]:
         records = []
@@ -102,7 +108,7 @@ class Worker:
 
     def _glance(self, pictures: list[Picture]) -> Work | None:
         """Rough proposals for all that is coming go first, so that the quickest annotator still gets some."""
-        if not pictures or not isinstance(self.learner, Glancing):
+        if not pictures or self._glances >= MOST_GLANCES or not isinstance(self.learner, Glancing):
             return None
         try:
             prediction = self.learner.glance(pictures[0])
@@ -110,8 +116,9 @@ class Worker:
             prediction = Prediction()
         if prediction is None:
             return None
-        self._mailbox.set_prediction(pictures[0], prediction)
+        self._mailbox.set_prediction(pictures[0], prediction, glanced=True)
         self._glanced.add(pictures[0])
+        self._glances += 1
         return Work("glance")
 
     def _predict(self, pictures: list[Picture]) -> Work | None:
@@ -134,6 +141,7 @@ class Worker:
 
     def _learn(self) -> Work | None:
         self._new_labels = self._looked = False
+        self._glances = 0
         images = self.learner.learn()
         self._trained = images > 0
         return Work("learn", images) if images else None

@@ -3,6 +3,7 @@
 Neither side ever holds a lock that the other needs, so a slow or dead worker cannot delay an annotator.
 """
 
+import os
 import shutil
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -45,18 +46,22 @@ class Mailbox:
         self._write("status.json", status)
 
     def prediction(self, picture: Picture) -> list[Predicted] | None:
-        return self._read(f"predictions/{picture.key}.json", list[Predicted])
+        """The latest, which is a glance until the model `has_looked`."""
+        return self._read(_prediction_file(picture, glanced=not self.has_looked(picture)), list[Predicted])
 
-    def set_prediction(self, picture: Picture, found: Prediction) -> None:
+    def has_looked(self, picture: Picture) -> bool:
+        return os.path.exists(self._cache / _prediction_file(picture))  # noqa: PTH110 - this one never raises
+
+    def set_prediction(self, picture: Picture, found: Prediction, glanced: bool = False) -> None:
         boxes, scores = found.boxes.astype(float).round(2), found.scores.astype(float).round(4)
         rows = zip(found.class_ids.tolist(), boxes.tolist(), scores.tolist(), found.proposed.tolist(), strict=True)
-        self._write(f"predictions/{picture.key}.json", list(rows))
         if aids := found.aids:
             before = self.outlines(picture)
             resized = before is None or before.shape != aids.outlines.shape
             if resized or not self._array_file(picture, "appearance").exists():
                 self._write_array(picture, "appearance", aids.appearance().astype(np.float16))
             self._write_array(picture, "outlines", aids.outlines)
+        self._write(_prediction_file(picture, glanced), list(rows))
 
     def appearance(self, picture: Picture) -> Floats | None:
         return self._read_array(picture, "appearance")
@@ -93,3 +98,7 @@ class Mailbox:
     def _replacing(self, target: Path) -> AbstractContextManager[Path]:
         make_folder_of(target, self._cache)
         return replacing(target, durable=False)
+
+
+def _prediction_file(picture: Picture, glanced: bool = False) -> str:
+    return f"predictions/{picture.key}{'-glance' if glanced else ''}.json"

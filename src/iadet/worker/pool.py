@@ -41,9 +41,9 @@ class PoolScoring:
 
     def step(self, idle: bool) -> Work | None:
         wish = self._mail.wish()
-        if wish == self._failed or not (wish.order in RANKED or (wish.empties and idle)):
+        self._failed = wish if wish == self._failed else None
+        if self._failed or not (wish.order in RANKED or (wish.empties and idle)):
             return None
-        self._failed = None
         try:
             if self._scorer is None:
                 from iadet.learners.sketching import Sketcher
@@ -99,7 +99,9 @@ class _Scorer:
             short = scored < ENOUGH_SKETCHES
         may_sketch = scored < MOST_SKETCHES and (idle or starved or short)
         pool = self._sketches.next_lacking(SKETCHES_PER_STEP) if may_sketch else []
-        known = islice(filter(self._sketches.lacks, chain(reversed(self._labels), waiting)), SKETCHES_PER_STEP)
+        # Images with objects go first, or the order would search for what has been found already.
+        labelled = sorted(self._labels, key=self._labels.__getitem__)[::-1]
+        known = islice(filter(self._sketches.lacks, chain(labelled, waiting)), SKETCHES_PER_STEP)
         to_sketch = list(dict.fromkeys(i for i in chain(*zip_longest(known, pool)) if i is not None))
         may_look = idle or not any(self._labels.values()) or (starved and (scored >= ENOUGH_SKETCHES or not pool))
         seeking = wish.order == "likely" and not wish.like

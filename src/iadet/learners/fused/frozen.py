@@ -22,7 +22,7 @@ from iadet.files import replacing
 from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD
 
 MOST_OPEN = 64
-"""Each mapped file holds a descriptor, of which macOS allows 256."""
+"""Each mapped file holds a descriptor."""
 
 
 def choose_precision(name: str, device: torch.device) -> str:

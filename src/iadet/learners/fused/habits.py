@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from iadet.boxes import Floats, area
-from iadet.learners.fused.trials import RIGHT_IOU
+from iadet.boxes import RIGHT_IOU, Floats, area
 from iadet.learners.fused.views import START_PATCHES, choose_patches
 from iadet.learners.protocol import Example
 
@@ -21,7 +20,8 @@ class Habits:
     patches: int = START_PATCHES
     enough: float = RIGHT_IOU
     """The IoU from which this user accepts a box."""
-    aspect: float = 1.0
+    usual_size: tuple[int, int] = (4000, 3000)
+    """The width and height of most pictures."""
     usual_sides: dict[int, float] = field(default_factory=dict)
     """For each class that the head can tell from background, its median side as a share of the picture's."""
     presence: dict[int, float] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class Habits:
             return
         sides, class_ids = np.concatenate([_sides(e) for e in recent]), np.concatenate([e.class_ids for e in recent])
         self.patches, self.enough = choose_patches(sides, self.patches), tight_enough(recent[:50])
-        self.aspect = float(np.median([example.picture.width / example.picture.height for example in recent]))
+        self.usual_size = Counter((e.picture.width, e.picture.height) for e in recent).most_common(1)[0][0]
         # Objects alone, with no finished image, would teach that everything is one.
         known = covered & set(np.concatenate([example.class_ids for example in examples]).tolist())
         self.usual_sides |= {c: float(np.median(sides[class_ids == c])) for c in set(class_ids.tolist())}

@@ -24,7 +24,7 @@ from iadet.learners.fused.portable import Portable
 from iadet.learners.fused.refining import Refining
 from iadet.learners.fused.syllabus import Syllabus
 from iadet.learners.fused.training import SideBySide
-from iadet.learners.fused.trials import Trial, pack_trials, unpack_trials
+from iadet.learners.fused.trials import Trial, first_trials, pack_trials, unpack_trials
 from iadet.learners.fused.views import PIXELS_PER_PATCH, View
 from iadet.learners.graph import write_graph
 from iadet.learners.options import parse_options
@@ -71,6 +71,9 @@ class FusedLearner:
             for image_id in [i for i, e in self._syllabus.examples.items() if e.picture.path == error.path]:
                 self.teach(image_id, None)
             return 1
+
+    def backlog(self) -> int:
+        return self._syllabus.backlog
 
     def rehearse(self) -> None:
         self._syllabus.rehearse()
@@ -123,7 +126,8 @@ class FusedLearner:
             self._dense.views_seen, self._refining.views_seen = note["views_seen"]
             self._syllabus.restore(note["syllabus"])
             self._habits.restore(note)
-            self._trials, self._fit = unpack_trials(tensors["judged"]) if "judged" in tensors else {}, None
+            self._trials = unpack_trials(tensors["judged"]) if "judged" in tensors else first_trials(tensors["trials"])
+            self._fit = None
 
     def export_onnx(self, path: Path) -> Exported:
         if not self._namesakes:
@@ -132,7 +136,9 @@ class FusedLearner:
         (policy, detecting), patches = self._fitted(), self._habits.patches
         trained = self._dense.trainee.average, self._refining.trainee.average
         write_graph(
-            Portable(Encoder(*exact), CocoDetector(*exact), detecting, *trained, policy, patches, self._habits.aspect),
+            Portable(
+                Encoder(*exact), CocoDetector(*exact), detecting, *trained, policy, patches, self._habits.usual_size
+            ),
             path,
         )
         side = math.sqrt(max(patches * PIXELS_PER_PATCH**2, INPUT_PIXELS))
@@ -171,6 +177,8 @@ class FusedLearner:
         return Prediction(boxes, np.array(list(self._namesakes))[labels], chances, chances > fusion.PROPOSE_ABOVE, aids)
 
     def _learn(self) -> int:
+        for image_id in self._syllabus.learned.keys() - self._syllabus.examples.keys():  # as after a restore
+            self.teach(image_id, None)
         if self._withdrawn:
             self._measure_habits()
             self.version += 1

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import fields
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +12,9 @@ from iadet.learners.fused.coco import CocoDetector
 from iadet.learners.fused.encoder import LARGEST_TILE_PATCHES, Encoder
 from iadet.learners.fused.head import Head
 from iadet.learners.fused.refiner import Refiner
-from iadet.learners.fused.views import PIXELS_PER_PATCH, grid_shape
+from iadet.learners.fused.views import PIXELS_PER_PATCH, View, grid_shape
 from iadet.learners.graph import resized, sides
+from iadet.learners.protocol import Picture
 
 
 class Portable(nn.Module):
@@ -25,24 +27,24 @@ class Portable(nn.Module):
         refiner: Refiner,
         policy: fusion.Policy,
         patches: int,
-        aspect: float,
+        usual_size: tuple[int, int],
     ) -> None:
-        """The frozen networks are in float32 on the CPU. `aspect` is the width over the height of most pictures."""
+        """The frozen networks are in float32 on the CPU."""
         super().__init__()
         self._encoder, self._detector, self._detecting = encoder, detector, detecting
         self.frozen = nn.ModuleList([*encoder.networks, detector.network])
         self.head, self.refiner = copy.deepcopy(head).cpu(), copy.deepcopy(refiner).cpu()
         self._policy = fusion.Policy(*(getattr(policy, field.name).cpu() for field in fields(policy)))
-        self._patches, self._aspect = patches, aspect
+        self._patches, self._usual = patches, View.of(Picture(Path(), *usual_size), patches)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         height, width = sides(image)
-        if self._patches < LARGEST_TILE_PATCHES:
-            rows, columns = grid_shape(height, width, self._patches)
+        if self._usual.patches <= LARGEST_TILE_PATCHES:
+            rows, columns = grid_shape(height, width, min(self._patches, LARGEST_TILE_PATCHES))
             pixels = resized(image, rows * PIXELS_PER_PATCH, columns * PIXELS_PER_PATCH)
             grid = self._encoder.encode(pixels)
         else:  # a graph holds a fixed number of tiles
-            down, across = round((self._patches / self._aspect) ** 0.5), round((self._patches * self._aspect) ** 0.5)
+            down, across = self._usual.rows, self._usual.columns
             pixels = resized(image, down * PIXELS_PER_PATCH, across * PIXELS_PER_PATCH)
             grid = self._encoder.encode_in_tiles(pixels, down, across)
         detections = self._detector.run(image) if self._detecting else torch.from_numpy(self._detector.nothing())

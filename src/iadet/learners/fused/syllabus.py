@@ -72,6 +72,10 @@ class Syllabus:
             self.teach(image_id, None)
         self.steps_owed = 0
 
+    @property
+    def backlog(self) -> int:
+        return len(self._fresh)
+
     def newest_change(self) -> int | None:
         """The image whose new or changed example has waited least."""
         return next(reversed(self._fresh), None)

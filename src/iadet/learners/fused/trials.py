@@ -7,12 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from iadet.boxes import Flags, Floats, Ints, area, intersection, iou, paired_iou
-from iadet.learners.fused.evidence import ALONE, DETECTED
+from iadet.boxes import RIGHT_IOU, Flags, Floats, Ints, claim, iou, mostly_inside, paired_iou
+from iadet.learners.fused.evidence import ALONE, DETECTED, WEIGHTS
 from iadet.learners.fused.fusion import BLENDS, Candidates
 from iadet.learners.protocol import Example
 
-RIGHT_IOU = 0.5
 MOST_CANDIDATES = 400
 """Of one image: an even sample, so that a crowded project's trials stay small."""
 
@@ -73,35 +72,25 @@ class Trial:
 
     def _verdict(self, rows: Flags, truth: Floats, ignored: Floats) -> Verdict:
         boxes, sure_boxes, sure_chances = self.boxes[rows], self.sure[:, :4], self.sure[:, 4:]
-        owners = _claim(iou(boxes, truth))
+        owners = claim(iou(boxes, truth))
         overlaps = np.zeros(len(owners), np.float32)
         overlaps[owners >= 0] = paired_iou(boxes[owners >= 0], truth[owners[owners >= 0]])
-        counted = (owners >= 0) | ~_within(boxes, ignored)
+        counted = (owners >= 0) | ~mostly_inside(boxes, ignored)
         hit = iou(sure_boxes, truth).max(1, initial=0) >= RIGHT_IOU
         return Verdict(
             self.evidence[rows][counted],
             self.sources[rows][counted],
             overlaps[counted],
             _tightness(self.versions[rows], self.sources[rows], truth),
-            sure_chances[hit | ~_within(sure_boxes, ignored)].sum(0),
+            sure_chances[hit | ~mostly_inside(sure_boxes, ignored)].sum(0),
             sure_chances[hit].sum(0),
             len(truth) * self.detector_ran,
         )
 
 
-def _claim(overlap: Floats) -> Ints:
-    """The object that each candidate takes, in turn, or -1. It uses up `overlap`."""
-    owners = np.full(len(overlap), -1)
-    for index in np.flatnonzero(overlap.max(1, initial=0) >= RIGHT_IOU):
-        if overlap[index].max() >= RIGHT_IOU:
-            owners[index] = overlap[index].argmax()
-            overlap[:, owners[index]] = 0
-    return owners
-
-
 def _tightness(versions: Floats, sources: Ints, truth: Floats) -> Floats:
     blended = np.einsum("bv,nvc->bnc", BLENDS.numpy(), versions)
-    owners = _claim(np.max([iou(boxes, truth) for boxes in blended], 0))
+    owners = claim(np.max([iou(boxes, truth) for boxes in blended], 0))
     groups = [(owners >= 0) & (sources == source) for source in (ALONE, DETECTED)]
     sums = [[paired_iou(boxes[group], truth[owners[group]]).sum() for boxes in blended] for group in groups]
     return np.array(sums, np.float32)
@@ -113,13 +102,27 @@ def pack_trials(trials: dict[int, Trial]) -> Tensor:
 
 
 def unpack_trials(packed: Tensor) -> dict[int, Trial]:
-    return msgspec.msgpack.decode(
-        packed.numpy().tobytes(),
-        type=dict[int, Trial],
-        dec_hook=lambda _, array: np.frombuffer(array[2], array[0]).reshape(array[1]),
-    )
+    return msgspec.msgpack.decode(packed.numpy().tobytes(), type=dict[int, Trial], dec_hook=_array)
 
 
-def _within(boxes: Floats, regions: Floats) -> Flags:
-    inside: Flags = intersection(boxes, regions).max(1, initial=0) > 0.5 * area(boxes)
-    return inside
+def first_trials(packed: Tensor) -> dict[int, Trial]:
+    """From the first format of the weights. Its evidence was another, but what it counted of the detector holds."""
+
+    def none(*shape: int) -> Floats:
+        return np.zeros((0, *shape), np.float32)
+
+    ids, facts, trials = np.zeros(0, np.int64), none(len(WEIGHTS)), {}
+    for image_id, old in msgspec.msgpack.decode(packed.numpy().tobytes()).items():
+        verdicts = {
+            class_id: Verdict(
+                facts, ids, none(), _array(0, v["tightness"]), _array(0, v["sure"]), _array(0, v["hits"]), v["objects"]
+            )
+            for class_id, v in old["verdicts"].items()
+        }
+        sure = none(4 + _array(0, old["sure_chances"]).shape[1])
+        trials[image_id] = Trial(none(4), ids, ids, facts, none(6, 4), sure, False, verdicts)
+    return trials
+
+
+def _array(_: object, packed: tuple[str, list[int], bytes]) -> np.ndarray:
+    return np.frombuffer(packed[2], packed[0]).reshape(packed[1])

@@ -38,8 +38,9 @@ class Finishing(Annotating):
 
         model = stored.stored_model(self.layout, self.store, learner)
         self.folder.scan()
-        request, keep = self._begin("rest")
+        self._require_a_rest()
         remark = catch_up(model, self.store, progress)
+        request, keep = self._begin("rest", f"{model.name} {model.weights.stat().st_mtime_ns}")
         built = stored.build(model.settings, model.weights, stored.class_names(self.store), self.layout.cache)
         self._run_here(label_rest(self.layout, self.store, built, request.batch), keep, progress)
         return replace(self.model_boxes(), remark=remark)
@@ -93,18 +94,21 @@ class Finishing(Annotating):
         self.cancel_job()
         super().close()
 
-    def _begin(self, kind: JobKind) -> tuple[Request, Keep]:
-        labelled = done_with_boxes(self.store.db)
+    def _begin(self, kind: JobKind, model: str = "") -> tuple[Request, Keep]:
+        """A run goes on from the last only with the same labels and the same `model`."""
         if kind == "mistakes":
-            if labelled < LEAST_WITH_BOXES:
+            if (labelled := done_with_boxes(self.store.db)) < LEAST_WITH_BOXES:
                 raise InputError(f"finding mistakes needs {LEAST_WITH_BOXES} done images with boxes, not {labelled}")
             return Request(kind), Mistakes(self.layout, self.store).keep
-        if not labelled:
+        self._require_a_rest()
+        batch = ModelBoxes(self.store.db).begin_run(f"{self.store.revisions.last_change()} {model}")
+        return Request(kind, batch), partial(keep_boxes, self.store, self.folder, batch)
+
+    def _require_a_rest(self) -> None:
+        if not done_with_boxes(self.store.db):
             raise InputError("the model has nothing to learn from: finish a few images that have boxes first")
         if not Listing(self.store.db).counts()["open"]:
             raise InputError("no image is left to label")
-        batch = ModelBoxes(self.store.db).begin_run(self.store.revisions.last_change())
-        return Request(kind, batch), partial(keep_boxes, self.store, self.folder, batch)
 
     def _run_here(self, reports: Iterable[Report], keep: Keep, progress: Progress) -> None:
         collect(trimming(self.layout, reports), keep, progress)

@@ -10,11 +10,10 @@ from typing import Literal
 from iadet import cache
 from iadet.errors import IadetError, InputError, ModelError
 from iadet.layout import Layout
-from iadet.limits import MAX_CACHE_BYTES
 from iadet.worker.job_files import Answer, JobFiles, JobKind, Report, Request
 from iadet.worker.mailbox import Mailbox
 
-KEEP_SECONDS, TRIM_SECONDS, POLL_SECONDS = 2, 20, 0.2
+KEEP_SECONDS, POLL_SECONDS = 2, 0.2
 
 Reports = Generator[Report, None, None]
 Keep = Callable[[Sequence[Answer]], None]
@@ -50,12 +49,10 @@ def collect(reports: Iterable[Report], keep: Keep, progress: Callable[[str, int,
 
 def trimming(layout: Layout, reports: Iterable[Report]) -> Reports:
     """With no worker process, nothing else holds the cache to its size."""
-    trimmed_at = time.monotonic()
+    trimmer = cache.Trimmer(layout.cache)
     for report in reports:
         yield report
-        if time.monotonic() - trimmed_at > TRIM_SECONDS:
-            cache.trim(layout.cache, MAX_CACHE_BYTES)
-            trimmed_at = time.monotonic()
+        trimmer.tick()
 
 
 class Runner:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iadet.boxes import iou, stack
+from iadet.boxes import claim, iou, stack
 from iadet.layout import Layout
 from iadet.project.finishing.estimates import MOST_RECENT, Sample, recent
 from iadet.records import Box, Proposal
@@ -20,7 +20,6 @@ from iadet.worker.mailbox import Mailbox
 UNIFORM = ("sample", "random")
 MOST_SAMPLES = 1000
 BREAK_SECONDS = 600
-RIGHT_IOU = 0.5
 
 
 @dataclass(slots=True)
@@ -98,13 +97,9 @@ class Sampling:
 def judge(shown: Sequence[Proposal], boxes: Sequence[Box], heirs: Mapping[str, str]) -> tuple[int, int, int]:
     """Right proposals, proposals and objects. In the order of their scores, each takes the object that it fits best."""
     shown = sorted((proposal for proposal in shown if proposal.label in heirs), key=lambda proposal: -proposal.score)
-    corners, labels = stack(box.box for box in boxes), np.array([box.label for box in boxes], str)
-    free = np.ones(len(boxes), bool)
-    for proposal in shown:
-        overlap = iou(stack([proposal.box]), corners)[0] * (free & (labels == heirs[proposal.label]))
-        if overlap.max(initial=0) >= RIGHT_IOU:
-            free[overlap.argmax()] = False
-    return int((~free).sum()), len(shown), len(boxes)
+    proposed, drawn = np.array([heirs[one.label] for one in shown], str), np.array([box.label for box in boxes], str)
+    owners = claim(iou(stack(one.box for one in shown), stack(box.box for box in boxes)) * (proposed[:, None] == drawn))
+    return int((owners >= 0).sum()), len(shown), len(boxes)
 
 
 def _is_sample(save: Save) -> bool:
