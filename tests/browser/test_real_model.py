@@ -18,13 +18,8 @@ def use_help_inside_the_first_image(editor, truth):
     assert label == "lemon"
     assert best_overlap(stack([first]), stack([box])) >= 0.5
 
-    def search():
-        """The first prediction is a rough one, which gives a search nothing to go by."""
-        editor.press("f")
-        editor.page.wait_for_timeout(500)
-        return editor.read("state.found !== null")
-
-    eventually(search)
+    editor.press("f")
+    editor.until("state.found !== null")
     found = stack(box for label, box in editor.proposals if label == "lemon")
     assert best_overlap(stack(others), found).min() >= 0.5
 

@@ -52,7 +52,7 @@ def test_a_port_in_use_is_named_and_leaves_no_project(photos):
 
 def test_a_second_server_is_refused(photos):
     with manual(photos) as server:
-        assert f"already open in another `iadet annotate`, on port {server.port}" in refusal(photos)
+        assert f"already open in another `iadet annotate` or `iadet train`, on port {server.port}" in refusal(photos)
         assert server.next()
 
 

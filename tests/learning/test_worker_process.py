@@ -49,8 +49,9 @@ def test_it_learns_rests_resumes_after_a_kill_and_dies_with_the_server(tmp_path)
         eventually(lambda: model(server)["phase"] == "failed")
         for prediction in (tmp_path / ".iadet/cache/predictions").iterdir():
             prediction.unlink()
-        # Only training reads the mirrored views, and reading one marks it as used.
-        features = {path: path.stat().st_mtime_ns for path in (tmp_path / ".iadet/cache").glob("features-*/*m.npy")}
+        # Only training reads the mirrored excerpts, and reading one marks it as used.
+        excerpts = (tmp_path / ".iadet/cache").glob("features-*/*-16-16-1-*.npy")
+        features = {path: path.stat().st_mtime_ns for path in excerpts}
         eventually(lambda: model(server)["phase"] == "idle", 300)
         assert features and all(path.stat().st_mtime_ns == used for path, used in features.items())
         assert server.next()["proposals"] == proposals

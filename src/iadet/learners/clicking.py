@@ -29,7 +29,7 @@ Belief = tuple[Floats, Floats]
 def guessed(point: Floats, boxes: Floats, chances: Floats) -> Belief:
     """From the model's boxes, however weak."""
     near = _aim(boxes, point) > 0.01
-    return boxes[near], GUESSES_WEIGHT * np.sqrt(chances[near])
+    return boxes[near], np.sqrt(chances[near]) * np.float32(GUESSES_WEIGHT)
 
 
 def alike(regions: Floats) -> Belief:
@@ -45,7 +45,7 @@ def usual(point: Floats, sides: Floats) -> Belief:
 
 
 def outlined(point: Floats, outlines: Floats) -> Belief:
-    """From the head's boxes for the cells near the click, which count for more where it suspects an object."""
+    """From the model's boxes for the cells near the click, which count for more where it suspects an object."""
     size = np.array(outlines.shape[1::-1])
     column, row = (point * size).astype(int).clip(0, size - 1)
     reach = np.maximum(0.25 * (outlines[row, column, 2:4] - outlines[row, column, :2]), 0.7 / size)

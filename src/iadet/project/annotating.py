@@ -132,10 +132,10 @@ class Annotating(ProjectBase):
         proposals: list[Proposal] = []
         candidates: list[Proposal] = []
         picture = picture_of(record, self.layout.images)
-        predicted = self.mailbox.has_looked(picture)
+        looked = self.mailbox.full_look(picture)
         if record.state != "done":
             names = {class_id: name for name, class_id in self.store.classes.ids().items()}
-            proposals, candidates = from_prediction(self.mailbox.prediction(picture) or [], names, record)
+            proposals, candidates = from_prediction(looked or self.mailbox.prediction(picture) or [], names, record)
             if (imported := self.store.revisions.imported_proposals(record.id)) is not None:
                 imported = [proposal for proposal in imported if proposal.label in names.values()]
                 proposals, candidates = imported, undecided(proposals + candidates, imported)
@@ -151,7 +151,7 @@ class Annotating(ProjectBase):
             proposals=undecided(proposals, decided),
             candidates=undecided(candidates, decided),
             rejected=saved.rejected,
-            predicted=predicted,
+            predicted=looked is not None,
             problem=record.problem,
             note=record.note,
             missing=record.missing,

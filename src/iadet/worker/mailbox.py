@@ -3,7 +3,6 @@
 Neither side ever holds a lock that the other needs, so a slow or dead worker cannot delay an annotator.
 """
 
-import os
 import shutil
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -46,19 +45,19 @@ class Mailbox:
         self._write("status.json", status)
 
     def prediction(self, picture: Picture) -> list[Predicted] | None:
-        """The latest, which is a glance until the model `has_looked`."""
-        return self._read(_prediction_file(picture, glanced=not self.has_looked(picture)), list[Predicted])
+        """That of the full look, or until then that of a glance."""
+        looked = self.full_look(picture)
+        return self._read(_prediction_file(picture, glanced=True), list[Predicted]) if looked is None else looked
 
-    def has_looked(self, picture: Picture) -> bool:
-        return os.path.exists(self._cache / _prediction_file(picture))  # noqa: PTH110 - this one never raises
+    def full_look(self, picture: Picture) -> list[Predicted] | None:
+        return self._read(_prediction_file(picture), list[Predicted])
 
     def set_prediction(self, picture: Picture, found: Prediction, glanced: bool = False) -> None:
         boxes, scores = found.boxes.astype(float).round(2), found.scores.astype(float).round(4)
         rows = zip(found.class_ids.tolist(), boxes.tolist(), scores.tolist(), found.proposed.tolist(), strict=True)
         if aids := found.aids:
             before = self.outlines(picture)
-            resized = before is None or before.shape != aids.outlines.shape
-            if resized or not self._array_file(picture, "appearance").exists():
+            if before is None or before.shape != aids.outlines.shape or self.appearance(picture) is None:
                 self._write_array(picture, "appearance", aids.appearance().astype(np.float16))
             self._write_array(picture, "outlines", aids.outlines)
         self._write(_prediction_file(picture, glanced), list(rows))

@@ -20,6 +20,7 @@ from iadet.learners.fused.dense import DenseLearner
 from iadet.learners.fused.encoder import Encoder
 from iadet.learners.fused.habits import Habits
 from iadet.learners.fused.options import Options
+from iadet.learners.fused.outlines import of_detector, of_head
 from iadet.learners.fused.portable import Portable
 from iadet.learners.fused.refining import Refining
 from iadet.learners.fused.syllabus import Syllabus
@@ -89,12 +90,10 @@ class FusedLearner:
         if not self._namesakes:
             return Prediction()
         view = View.of(picture, self._habits.patches)
-        found, cells, _ = self._look(view)
-        outlines = torch.cat([cells.boxes / cells.size.repeat(2), cells.scores.amax(1, keepdim=True)], 1)
-        outlines = outlines.view(2 * view.rows, 2 * view.columns, 5).cpu() * bool(self._dense.trainee.steps)
-        return self._prediction(
-            picture, found, Aids(outlines.numpy(), functools.partial(self._encoder.appearance, view))
-        )
+        found, cells, detections = self._look(view)
+        outlines = of_head(cells) if self._dense.trainee.steps else of_detector(torch.from_numpy(detections), view)
+        appearance = functools.partial(self._encoder.appearance, view)
+        return self._prediction(picture, found, Aids(outlines.view(2 * view.rows, -1, 5).cpu().numpy(), appearance))
 
     @torch.no_grad()
     def glance(self, picture: Picture) -> Prediction | None:
