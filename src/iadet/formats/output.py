@@ -73,6 +73,12 @@ def write_zip(out: Path, files: Files, dataset: Dataset) -> None:
             archive.writestr(EXPORT_MARK, b"{}")
 
 
+def way_from(out: Path, folder: Path) -> str:
+    """How a file in the folder `out` names `folder`: by a relative path, unless that is on another drive."""
+    way = Path(os.path.relpath(folder, out) if out.drive == folder.drive else folder).as_posix()
+    return "" if way == "." else way
+
+
 def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, shared: bool) -> None:
     """Write beside `out`, then move into place. `shared` says that the user's images are under it."""
     if out.exists() and not out.is_dir():

@@ -57,7 +57,7 @@ class Sketcher:
         return [index for index in map(self._detector.index_of, names) if index is not None]
 
     def chance_of(self, namesakes: list[int], picture: Picture) -> float:
-        return float(self._detector.detect(picture).chances[:, namesakes].max(initial=0))
+        return float(self._detector.rows(picture)[:, 4:][:, namesakes].max(initial=0))
 
     def _vector(self, image: Image.Image) -> Floats:
         whole, _ = self.tokens(image, PATCHES)

@@ -1,6 +1,5 @@
 """Where predictions go. They replace earlier predictions, and nothing else unless asked."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,8 +42,7 @@ class Destination:
             if self._is_file:
                 output.write_zip(out, writer.write(dataset), dataset)
             else:
-                way = Path(os.path.relpath(self._images, out) if out.drive == self._images.drive else self._images)
-                dataset.way_to_folder = "" if way == Path() else way.as_posix()
+                dataset.way_to_folder = output.way_from(out, self._images)
                 shared = self._images.is_relative_to(out) or _is_taken(out)
                 output.write_folder(out, writer.write(dataset), dataset, overwrite=self._overwrite, shared=shared)
         if self._pictures:

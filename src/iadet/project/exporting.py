@@ -104,9 +104,7 @@ class Exporting(ProjectBase):
             elif _is_one_file(out, writer):
                 output.write_zip(out, writer.write(dataset), dataset)
             else:
-                same_drive = out.drive == dataset.folder.drive
-                way = Path(os.path.relpath(dataset.folder, out) if same_drive else dataset.folder).as_posix()
-                dataset.way_to_folder = "" if way == "." else way
+                dataset.way_to_folder = output.way_from(out, dataset.folder)
                 shared = self._holds_images(out)
                 output.write_folder(out, writer.write(dataset), dataset, overwrite=overwrite, shared=shared)
         except OSError as error:

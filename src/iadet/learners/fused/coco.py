@@ -2,7 +2,6 @@
 
 import functools
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +40,6 @@ OTHER_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Detections:
-    boxes: Floats
-    """(N, 4) in pixels."""
-    chances: Floats
-    """(N, the detector's classes)."""
-
-
 @functools.cache
 def _network(folder: Path, device: torch.device, precision: str) -> Any:
     from transformers import AutoModelForObjectDetection
@@ -74,10 +65,6 @@ class CocoDetector:
     def nothing(self) -> Floats:
         """What `rows` would be if the detector found nothing."""
         return np.zeros((1, 4 + self.class_count), np.float32)
-
-    def detect(self, picture: Picture) -> Detections:
-        rows = self.rows(picture)
-        return Detections(rows[:, :4] * np.array([picture.width, picture.height] * 2, np.float32), rows[:, 4:])
 
     def rows(self, picture: Picture) -> Floats:
         """Each is a box, in shares of the picture's sides, then its chance of each class."""
