@@ -8,7 +8,7 @@ from contextlib import suppress
 from iadet.errors import UnreadableImageError
 from iadet.layout import Layout
 from iadet.learners import make_learner
-from iadet.learners.protocol import Example, Learner, LearnerSettings, Prediction, Workplace
+from iadet.learners.protocol import Example, Learner, LearnerSettings, Prediction, Studious, Workplace
 from iadet.store import Store
 from iadet.worker.examples import example_of
 from iadet.worker.job_files import Answer, Report
@@ -17,7 +17,7 @@ from iadet.worker.suspects import worst_box
 LEAST_WITH_BOXES = 10
 MOST_TAUGHT, MOST_TAUGHT_PER_CLASS = 200, 30
 PASSES, LEAST_TRAINING = 50, 1000
-"""Training ends after this many images for each example, or that many in all if it is more."""
+"""Training ends after this many images for each example, or that many in all if it is more, once none is left out."""
 
 Examples = Mapping[int, Example]
 
@@ -80,6 +80,6 @@ def _train(learner: Learner, examples: Examples) -> Iterator[tuple[int, int]]:
     for image_id, example in examples.items():
         learner.teach(image_id, example)
     done, total = 0, max(PASSES * len(examples), LEAST_TRAINING)
-    while done < total:
-        done = min(done + (learner.learn() or total), total)
-        yield done, total
+    while (done < total or (isinstance(learner, Studious) and learner.backlog())) and (images := learner.learn()):
+        done += images
+        yield min(done, total), total
