@@ -132,3 +132,31 @@ def test_each_kind_of_mistake_is_shown_and_fixed_or_found_right(truth, folder, s
         assert near(saved, sorted((box.label, list(box.box)) for box in kept), within=0)
     expect(bar).to_be_hidden()
     eventually(lambda: http.get("/mistakes").json()["total"] == 0)
+
+
+def test_finding_an_image_right_can_be_undone(truth, folder, serve, open_editor):
+    label(folder, dict(list(truth.items())[:24]) | dict.fromkeys(["04.png", "08.png"], truth["05.png"]))
+    editor = open_editor(serve("red,blue", "spotter"))
+
+    def left_to_review(count):
+        eventually(lambda: editor.server.http.get("/mistakes").json()["total"] == count)
+
+    editor.press("Shift+M")
+    editor.button("Check the done images").click()
+    editor.button("Review, likeliest first").click()
+    editor.says("1 of 2")
+    editor.settle().go("Space")
+    left_to_review(1)
+    editor.go("Control+z")
+    editor.says("This image is a possible mistake again.")
+    editor.says("1 of 2")
+    left_to_review(2)
+    editor.press("Control+Shift+z")
+    left_to_review(1)
+    editor.go("ArrowRight")
+    editor.go("Space")
+    left_to_review(0)
+
+    editor.open().press("Shift+M")
+    editor.button("Bring back 2 found right").click()
+    editor.says("Of 24 images checked, 2 may hold a mistake.")

@@ -55,6 +55,9 @@ def test_both_jobs_over_http_with_a_cancel_and_a_deleted_cache(begun, truth):
         assert (found["path"], found["reason"], found["box"]) == ("03.png", "missing", list(truth["03.png"][0].box))
         dismissed = http.post(f"/mistakes/{found['image_id']}/dismiss", json={"revision": found["revision"]})
         assert dismissed.status_code == 204 and http.get("/mistakes").json()["total"] == 0
+        undone = [http.delete("/mistakes/dismissals", params={"image_id": found["image_id"] + step}) for step in (1, 0)]
+        assert [reply.json() for reply in undone] == [{"images": 0}, {"images": 1}]
+        assert http.get("/mistakes").json()["mistakes"] == [found]
 
 
 def test_a_job_says_why_it_cannot_start_or_go_on(begun):

@@ -2,14 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from finishing_inputs import SPOTTER
+from finishing_inputs import SPOTTER, Spotter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from iadet import Box, IadetError, Project
 from iadet.boxes import stack
-from iadet.errors import StaleRevisionError
+from iadet.errors import NotFoundError, StaleRevisionError
 from iadet.learners.protocol import Example, Picture, Prediction
+from iadet.worker import checking
 from iadet.worker.suspects import worst_box
 
 PICTURE = Picture(None, 100, 100)
@@ -59,11 +60,49 @@ def test_a_corrected_or_dismissed_image_leaves_the_queue(project, spoiled, truth
     assert "04.png" in queue(project.find_mistakes(SPOTTER))
 
 
+def test_dismissals_are_undone_one_by_one_or_all_at_once(project, spoiled, truth):
+    before = project.find_mistakes(SPOTTER)
+    for path in spoiled:
+        project.dismiss_mistake(path)
+    assert (project.mistakes().total, project.mistakes().dismissed) == (0, 4)
+    assert [project.undo_dismissals(path) for path in ("04.png", "04.png", "01.png")] == [1, 0, 0]
+    assert (set(queue(project.mistakes())), project.mistakes().dismissed) == ({"04.png"}, 3)
+    with pytest.raises(NotFoundError):
+        project.undo_dismissals("absent.png")
+    assert (project.undo_dismissals(), project.mistakes()) == (3, before)
+    project.dismiss_mistake("02.png")
+    project.save("02.png", truth["02.png"])
+    assert project.undo_dismissals() == 0, "it lapsed when the boxes changed"
+
+
 def test_too_few_labels_are_refused(project, truth):
     project.save("01.png", truth["01.png"])
     with pytest.raises(IadetError, match="needs 10 done images with boxes, not 1"):
         project.find_mistakes(SPOTTER)
     assert project.mistakes().checked == 0
+
+
+def test_a_check_trains_on_every_example_however_long_each_takes(project, spoiled, monkeypatch):
+    left_out = []
+
+    class Slow(Spotter):
+        rehearse = leave_project = print
+        taken_up = 0
+
+        def backlog(self):
+            return len(self.examples) - self.taken_up
+
+        def learn(self):
+            self.taken_up += 1
+            return 2 * checking.PASSES
+
+        def predict(self, picture):
+            left_out.append(self.backlog())
+            return Prediction()
+
+    monkeypatch.setattr(checking, "make_learner", Slow)
+    project.find_mistakes(SPOTTER)
+    assert left_out == [0] * 60
 
 
 def sure_of(boxes):

@@ -1,6 +1,5 @@
 """The end of the work: when to stop, having the model label the rest, and finding label mistakes."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -19,7 +18,7 @@ from iadet.store.listing import Listing
 from iadet.store.model_boxes import ModelBoxes
 from iadet.store.saves import done_with_boxes
 from iadet.worker.checking import LEAST_WITH_BOXES, check_labels
-from iadet.worker.job_files import JobKind, Report, Request
+from iadet.worker.job_files import JobKind, Request
 from iadet.worker.labelling import label_rest
 
 
@@ -42,7 +41,7 @@ class Finishing(Annotating):
         remark = catch_up(model, self.store, progress)
         request, keep = self._begin("rest", f"{model.name} {model.weights.stat().st_mtime_ns}")
         built = stored.build(model.settings, model.weights, stored.class_names(self.store), self.layout.cache)
-        self._run_here(label_rest(self.layout, self.store, built, request.batch), keep, progress)
+        collect(trimming(self.layout, label_rest(self.layout, self.store, built, request.batch)), keep, progress)
         return replace(self.model_boxes(), remark=remark)
 
     def model_boxes(self, *, offset: int = 0, limit: int = 100) -> ModelPage:
@@ -63,7 +62,7 @@ class Finishing(Annotating):
         settings = stored.stored_model(self.layout, self.store, learner).settings
         self.folder.scan()
         _, keep = self._begin("mistakes")
-        self._run_here(check_labels(self.layout, self.store, settings), keep, progress)
+        collect(trimming(self.layout, check_labels(self.layout, self.store, settings)), keep, progress)
         return self.mistakes()
 
     def mistakes(self, *, offset: int = 0, limit: int = 100) -> MistakePage:
@@ -76,6 +75,12 @@ class Finishing(Annotating):
         with self.store.db.transaction():
             require_revision(record := self.store.images.get(image_id), revision)
             Mistakes(self.layout, self.store).dismiss(image_id, record.revision)
+
+    def undo_dismissals(self, image: int | str | None = None) -> int:
+        """Take back `dismiss_mistake` for one image, or for all, and say for how many."""
+        image_id = None if image is None else self._record(image).id
+        with self.store.db.transaction():
+            return Mistakes(self.layout, self.store).undo_dismissals(image_id)
 
     def start_job(self, kind: JobKind) -> Job:
         """Have the worker of `serve` do `label_rest` or `find_mistakes` in its spare time."""
@@ -109,9 +114,6 @@ class Finishing(Annotating):
             raise InputError("the model has nothing to learn from: finish a few images that have boxes first")
         if not Listing(self.store.db).counts()["open"]:
             raise InputError("no image is left to label")
-
-    def _run_here(self, reports: Iterable[Report], keep: Keep, progress: Progress) -> None:
-        collect(trimming(self.layout, reports), keep, progress)
 
     @cached_property
     def _sampling(self) -> Sampling:

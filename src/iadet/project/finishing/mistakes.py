@@ -39,6 +39,8 @@ class MistakePage:
     """Done images that were checked as they now are."""
     total: int
     mistakes: list[Mistake]
+    dismissed: int
+    """Further images that would be in the queue, had nobody found them right."""
 
 
 Findings = dict[int, tuple[int, Suspect | None]]
@@ -58,15 +60,19 @@ class Mistakes:
     def dismiss(self, image_id: int, revision: int) -> None:
         self._store.settings.set(DISMISSED, self._store.settings.get(DISMISSED, {}) | {str(image_id): revision})
 
+    def undo_dismissals(self, image_id: int | None) -> int:
+        """Of one image, or with None of all. Returns how many of them were in force."""
+        before, now = self._store.settings.get(DISMISSED, {}), dict(done_revisions(self._store.db))
+        kept = {key: revision for key, revision in before.items() if image_id not in (None, int(key))}
+        self._store.settings.set(DISMISSED, kept)
+        return sum(now.get(int(key)) == before[key] for key in before.keys() - kept.keys())
+
     def page(self, offset: int, limit: int) -> MistakePage:
         store, now = self._store, dict(done_revisions(self._store.db))
         dismissed, names = store.settings.get(DISMISSED, {}), {c.id: c.name for c in store.classes.all()}
         checked = {key: found for key, (revision, found) in self._findings().items() if now.get(key) == revision}
-        ranked = [
-            (key, found)
-            for key, found in checked.items()
-            if found and dismissed.get(str(key)) != now[key] and found.class_id in names
-        ]
+        suspects = [(key, found) for key, found in checked.items() if found and found.class_id in names]
+        ranked = [(key, found) for key, found in suspects if dismissed.get(str(key)) != now[key]]
         ranked.sort(key=lambda entry: (-entry[1].score, entry[0]))
         mistakes = []
         for key, found in ranked[offset : offset + limit]:
@@ -76,7 +82,7 @@ class Mistakes:
             mistakes.append(
                 Mistake(key, path, now[key], found.reason, found.score, names[found.class_id], found.box, proposal)
             )
-        return MistakePage(len(checked), len(ranked), mistakes)
+        return MistakePage(len(checked), len(ranked), mistakes, len(suspects) - len(ranked))
 
     def _findings(self) -> Findings:
         with suppress(OSError, msgspec.DecodeError):

@@ -53,3 +53,8 @@ def mistakes(project: Open, offset: Position = 0, limit: Limit = 100) -> Mistake
 @router.post("/mistakes/{image_id}/dismiss", status_code=204)
 def dismiss_mistake(project: Open, image_id: int, revision: Annotated[int, Body(embed=True)]) -> None:
     project.dismiss_mistake(image_id, revision=revision)
+
+
+@router.delete("/mistakes/dismissals")
+def undo_dismissals(project: Open, image_id: int | None = None) -> dict[str, int]:
+    return {"images": project.undo_dismissals(image_id)}

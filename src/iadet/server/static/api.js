@@ -80,7 +80,7 @@ async function status() {
 /** @typedef {{boxes: WireBox[]}} Answers */
 /** @typedef {{batch: number, boxes: number}} Batch */
 /** @typedef {{restored: number, kept: number}} Undone */
-/** @typedef {{checked: number, total: number, mistakes: Mistake[]}} MistakePage */
+/** @typedef {{checked: number, total: number, mistakes: Mistake[], dismissed: number}} MistakePage */
 
 export const api = {
   status,
@@ -159,6 +159,8 @@ export const api = {
   mistakes: (query) => json(address("/mistakes", query)),
   /** @type {(id: number, revision: number) => Promise<null>} */
   dismissMistake: (id, revision) => send("POST", `/mistakes/${id}/dismiss`, { revision }),
+  /** @type {(id?: number) => Promise<{images: number}>} */
+  undoDismissals: (id) => json(address("/mistakes/dismissals", { image_id: id }), { method: "DELETE" }),
 
   /** @type {(name?: string) => Promise<Team>} */
   team: (name = annotator) => json(address("/team"), { headers: signature(name) }),

@@ -10,10 +10,16 @@ import { apartFrom } from "./geometry.js";
 import { open, prepare, serveNext } from "./navigation.js";
 import { flush } from "./saving.js";
 import { accepted, edited, withBoxes, without } from "./sheet.js";
-import { attempt, changed, ignoreRefusal, notify, state } from "./state.js";
+import { attempt, changed, editable, ignoreRefusal, notify, state } from "./state.js";
+import { nextRedo, nextUndo } from "./undo.js";
 import { bringClose } from "./viewing.js";
 
 const PAGE = 100;
+
+/** By the step of undo that confirmed the image. @type {WeakMap<object, {doc: Doc, inForce: boolean}>} */
+const dismissals = new WeakMap();
+/** The server hears of them in the order that they were made and undone. */
+let told = Promise.resolve();
 
 /** @param {Mistake} mistake @returns {Stop} */
 function stopAt({ image_id, reason, label, box, proposal }) {
@@ -113,11 +119,38 @@ export function fixSuspect() {
 
 /** Confirming an image with its suspect unchanged says that the label is right. @param {Doc} doc */
 export function clearOfSuspicion(doc) {
-  if (!openSuspect()) return;
-  attempt(async () => {
-    await flush();
-    if (!doc.tasks.size) await api.dismissMistake(doc.id, doc.revision);
-  });
+  const step = nextUndo();
+  if (!step || !editable() || !openSuspect()) return;
+  dismissals.set(step, { doc, inForce: false });
+  followDismissals();
+}
+
+/** A dismissal is undone and redone with the confirmation that made it. */
+export function followDismissals() {
+  for (const [step, inForce] of /** @type {const} */ ([
+    [nextUndo(), true],
+    [nextRedo(), false],
+  ])) {
+    const dismissal = step && dismissals.get(step);
+    if (!dismissal || dismissal.inForce === inForce) continue;
+    dismissal.inForce = inForce;
+    told = told.finally(() => attempt(() => tell(dismissal.doc, inForce)));
+  }
+}
+
+/** @param {Doc} doc @param {boolean} isRight */
+async function tell(doc, isRight) {
+  await flush();
+  if (!isRight) {
+    await api.undoDismissals(doc.id);
+    notify("This image is a possible mistake again.");
+  } else if (!doc.tasks.size) await api.dismissMistake(doc.id, doc.revision);
+}
+
+export async function undoDismissals() {
+  await told;
+  await api.undoDismissals();
+  changed("job");
 }
 
 export async function leaveReview() {

@@ -7,7 +7,7 @@
 import { api } from "../api.js";
 import { button, fill, html, write } from "../dom.js";
 import { cancelJob, refreshJob, runningJob, startJob, undoLabelRest } from "../model/jobs.js";
-import { startReview } from "../model/reviews.js";
+import { startReview, undoDismissals } from "../model/reviews.js";
 import { flush } from "../model/saving.js";
 import { attempt, hasModel, notify, on, state } from "../model/state.js";
 import { capitalised, number, plural } from "../words.js";
@@ -33,10 +33,15 @@ async function restFindings(close) {
 
 /** @returns {Promise<Findings>} */
 async function mistakeFindings() {
-  const { checked, total } = await api.mistakes({ limit: 0 });
+  const { checked, total, dismissed } = await api.mistakes({ limit: 0 });
   if (!checked) return { summary: "", start: "Check the done images", toReview: 0 };
   const doubts = total ? `${number(total)} may hold a mistake` : "none is left to review";
-  return { summary: `Of ${plural(checked, "image")} checked, ${doubts}.`, start: "Check again", toReview: total };
+  return {
+    summary: `Of ${plural(checked, "image")} checked, ${doubts}.`,
+    start: "Check again",
+    toReview: total,
+    others: [dismissed > 0 && button(`Bring back ${number(dismissed)} found right`, undoDismissals)],
+  };
 }
 
 const JOBS = {

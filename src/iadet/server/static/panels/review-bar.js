@@ -4,7 +4,7 @@
 
 import { element, html, nextFrame, refill } from "../dom.js";
 import { nameOf } from "../model/classes.js";
-import { openSuspect, placeInReview } from "../model/reviews.js";
+import { followDismissals, openSuspect, placeInReview } from "../model/reviews.js";
 import { on, state } from "../model/state.js";
 import { number, percent } from "../words.js";
 import { commandButton } from "./buttons.js";
@@ -47,4 +47,7 @@ function update() {
   ]);
 }
 
-export const startReviewBar = () => on(["sheet", "classes"], nextFrame(update));
+export function startReviewBar() {
+  on(["sheet", "classes"], nextFrame(update));
+  on(["sheet"], followDismissals);
+}
