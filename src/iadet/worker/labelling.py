@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from iadet.errors import NotFoundError, UnreadableImageError
 from iadet.images.decode import read_header
 from iadet.layout import Layout
-from iadet.learners.protocol import Learner, Prediction
+from iadet.learners.protocol import Learner, Picture
+from iadet.records import ImageRecord
 from iadet.store import Store
 from iadet.store.model_boxes import ModelBoxes
 from iadet.worker.examples import picture_of
 from iadet.worker.job_files import Answer, Report
-from iadet.worker.mailbox import Predicted
 from iadet.worker.suspects import boxed
 
 
@@ -22,13 +23,15 @@ def label_rest(layout: Layout, store: Store, learner: Learner, batch: int) -> It
         answer = None
         with suppress(NotFoundError, UnreadableImageError):
             record = store.images.get(image_id)
-            if not record.width:  # the server reads headers in the background, and may not have come this far
-                header = read_header(layout.images / record.path)
-                record = replace(record, width=header.width, height=header.height)
             if record.state != "done":
-                answer = Answer(image_id, _proposed(learner.predict(picture_of(record, layout.images))))
+                found = learner.predict(measured_picture(record, layout.images))
+                answer = Answer(image_id, [boxed(found, index) for index in found.proposed.nonzero()[0].tolist()])
         yield Report("Labelling", done, len(owed), answer)
 
 
-def _proposed(found: Prediction) -> list[Predicted]:
-    return [boxed(found, index) for index in found.proposed.nonzero()[0].tolist()]
+def measured_picture(record: ImageRecord, images: Path) -> Picture:
+    """The server reads headers in the background, and may not have come this far."""
+    if not record.width:
+        header = read_header(images / record.path)
+        record = replace(record, width=header.width, height=header.height)
+    return picture_of(record, images)

@@ -7,10 +7,9 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from iadet.errors import NotFoundError, UnreadableImageError
-from iadet.images.decode import read_header
 from iadet.learners.protocol import Glancing, Picture
 from iadet.worker.chores import Bench
-from iadet.worker.examples import picture_of
+from iadet.worker.labelling import measured_picture
 
 if TYPE_CHECKING:
     from iadet.learners.sketching import Sketcher
@@ -53,15 +52,14 @@ class Looks:
 
     def look_at_one(self, ids: list[int]) -> bool:
         """At the first of `ids` that has no score. False if there is none, or nothing to look with."""
-        image_id = next((i for i in ids if i not in self.scores and self._picture(i)), None)
-        if image_id is None or not self._allowed or not self._can_look():
-            return False
-        self._allowed -= 1
-        self._keep(image_id, 0.0)
-        with suppress(UnreadableImageError):
-            if picture := self._picture(image_id):
-                self._keep(image_id, self._look(picture))
-        return True
+        for image_id in ids if self._allowed else ():
+            if image_id not in self.scores and (picture := self._picture(image_id)) and self._can_look():
+                self._allowed -= 1
+                self._keep(image_id, 0.0)
+                with suppress(UnreadableImageError):
+                    self._keep(image_id, self._look(picture))
+                return True
+        return False
 
     def _can_look(self) -> bool:
         if len(self._trials) >= FEWEST_TRIALS:
@@ -85,11 +83,6 @@ class Looks:
         return None if found is None else max((box.score for box in found), default=0.0)
 
     def _picture(self, image_id: int) -> Picture | None:
-        images = self._bench.layout.images
         with suppress(NotFoundError, UnreadableImageError):
-            record = self._bench.store.images.get(image_id)
-            if not record.width:
-                header = read_header(images / record.path)
-                record.width, record.height = header.width, header.height
-            return picture_of(record, images)
+            return measured_picture(self._bench.store.images.get(image_id), self._bench.layout.images)
         return None
