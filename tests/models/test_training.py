@@ -3,15 +3,12 @@ import json
 import numpy as np
 import pytest
 from filelock import FileLock
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from models.model_inputs import labelled, write_squares
 from serving import iadet
 
-from iadet import Box, Project
+from iadet import Project
+from iadet.boxes import stack
 from iadet.errors import InputError
-from iadet.evaluation.records import Labelled
-from iadet.evaluation.scoring import average_precision
 from iadet.learners.protocol import Example, Prediction
 from iadet.models.precision import ap50_by_class
 
@@ -87,18 +84,17 @@ def test_a_project_with_other_classes_is_left_alone(project, photos):
         assert not other.layout.weights("rote").exists()
 
 
-@settings(max_examples=30)
-@given(st.integers(0, 10**6))
-def test_ap_agrees_with_pycocotools(seed):
-    chance, examples, truth, found = np.random.default_rng(seed), [], [], []
+def test_ap_counts_only_what_an_image_was_confirmed_for():
+    here, there, crowd = (0, 0, 9, 9), (20, 0, 29, 9), (15, 0, 40, 40)
 
-    def boxes(count):
-        corners = chance.uniform(0, 12, (count, 2))
-        return np.hstack([corners, corners + chance.uniform(10, 20, (count, 2))]).astype(np.float32)
+    def scores(covers, ignored=()):
+        """Each class has an object here, and a surer box there. In a second image they have only the object."""
+        ids, both = np.array([1, 2]), stack([here] * 2)
+        examples = [Example(None, both, ids, stack(ignored), covers), Example(None, both, ids, stack([]), {1, 2})]
+        wrong = Prediction(stack([there, there, here, here]), np.tile(ids, 2), np.array([0.9, 0.9, 0.5, 0.5]))
+        return ap50_by_class(examples, [wrong, Prediction(both, ids, np.array([0.5, 0.5]))])
 
-    for _ in range(4):
-        objects, count = boxes(chance.integers(1, 4)), chance.integers(6)
-        examples.append(Example(None, objects, np.ones(len(objects), int), boxes(0), frozenset([1])))
-        truth.append(Labelled("", None, [Box("a", tuple(box)) for box in objects.tolist()]))
-        found.append(Prediction(boxes(count), np.ones(count, int), -np.sort(-chance.random(count))))
-    assert ap50_by_class(examples, found)[1] == pytest.approx(average_precision(truth, found, {"a": 1})[0], abs=1e-3)
+    assert scores({1, 2}) == pytest.approx({1: 2 / 3, 2: 2 / 3})
+    assert scores({1}) == pytest.approx({1: 2 / 3, 2: 1})
+    assert scores({1, 2}, [crowd]) == pytest.approx({1: 1, 2: 1})
+    assert ap50_by_class([Example(None, stack([]), np.zeros(0, int), stack([]), {1})], [Prediction()]) == {}
