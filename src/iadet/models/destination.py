@@ -5,8 +5,9 @@ from pathlib import Path
 
 from iadet import formats
 from iadet.errors import InputError
-from iadet.formats import FileWriter, coco, output
+from iadet.formats import FolderWriter, coco, output
 from iadet.formats.labels import Dataset
+from iadet.formats.writing import is_one_file, write
 from iadet.images.scan import EXPORT_MARK
 from iadet.layout import STORE_FILE
 from iadet.models.drawing import pictures_of
@@ -19,12 +20,11 @@ FORMATS_BY_SUFFIX = {".csv": "csv", ".xml": "cvat"}
 class Destination:
     def __init__(self, out: Path, format: str | None, pictures: Path | None, images: Path, overwrite: bool) -> None:
         """Refuses now what it can, since the predictions may take hours."""
-        self.out, self._pictures, self._images, self._overwrite = out, pictures, images, overwrite
+        self.out, self._pictures, self._overwrite = out, pictures, overwrite
         self._writer = formats.find(formats.WRITERS, format or FORMATS_BY_SUFFIX.get(out.suffix.lower(), "coco"))
-        self._is_file = isinstance(self._writer, FileWriter) or out.suffix.lower() == ".zip"
-        if self._is_file:
+        if is_file := is_one_file(self._writer, out):
             require_replaceable(out, overwrite or _holds_predictions(out))
-        for folder in filter(None, (pictures, None if self._is_file else out)):
+        for folder in filter(None, (pictures, None if is_file else out)):
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"{folder}: is a file, and a folder must go there")
         if pictures and (pictures == out or images.is_relative_to(pictures) or _is_taken(pictures)):
@@ -32,19 +32,10 @@ class Destination:
         out.parent.mkdir(parents=True, exist_ok=True)
 
     def write(self, dataset: Dataset) -> None:
-        writer, out = self._writer, self.out
         dataset = replace(dataset, description=DESCRIPTION, project_id=DESCRIPTION)
-        if isinstance(writer, FileWriter):
-            output.write_file(out, writer.write(dataset))
-        else:
-            if writer.for_training:
-                dataset.images = [replace(image, split="test") for image in dataset.images]
-            if self._is_file:
-                output.write_zip(out, writer.write(dataset), dataset)
-            else:
-                dataset.way_to_folder = output.way_from(out, self._images)
-                shared = self._images.is_relative_to(out) or _is_taken(out)
-                output.write_folder(out, writer.write(dataset), dataset, overwrite=self._overwrite, shared=shared)
+        if isinstance(self._writer, FolderWriter) and self._writer.for_training:
+            dataset.images = [replace(image, split="test") for image in dataset.images]
+        write(self._writer, dataset, self.out, self._overwrite, _is_taken)
         if self._pictures:
             self._pictures.parent.mkdir(parents=True, exist_ok=True)
             output.write_folder(self._pictures, pictures_of(dataset), dataset, overwrite=self._overwrite, shared=False)

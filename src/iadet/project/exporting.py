@@ -8,6 +8,7 @@ from iadet import formats
 from iadet.errors import InputError
 from iadet.formats import FileWriter, FolderWriter, output
 from iadet.formats.labels import Dataset, Progress, silent
+from iadet.formats.writing import Writer, is_one_file, write
 from iadet.project import splits
 from iadet.project.base import AnyPath, ProjectBase
 from iadet.project.collector import collector_paused
@@ -73,7 +74,7 @@ class Exporting(ProjectBase):
             assigned = splits.assign(images, shares, seed, group_by_folder, self.layout, progress) if divides else {}
             for image in images if assigned else ():
                 image.split = assigned.get(image.id, image.split)
-            self._write(writer, dataset, report.path, overwrite)
+            write(writer, dataset, report.path, overwrite, self._holds_images)
             if os.access(self.layout.store, os.W_OK):
                 with self.store.db.transaction():
                     Exchange(self.store.db).set_splits(assigned)
@@ -86,40 +87,26 @@ class Exporting(ProjectBase):
             del dataset, images
         return report
 
-    def _checked_out(self, out: Path, writer: FileWriter | FolderWriter, overwrite: bool) -> Path:
+    def _checked_out(self, out: Path, writer: Writer, overwrite: bool) -> Path:
         out, layout = out.expanduser().resolve(), self.layout
         own = (layout.cache, layout.token, layout.server_lock, layout.backups, layout.weights("any").parent)
         if str(out).startswith(str(layout.store)) or any(map(out.is_relative_to, own)):
             raise InputError(f"{out}: belongs to the project itself; choose another place")
-        if _is_one_file(out, writer):
+        if is_one_file(writer, out):
             left = self.store.settings.get(EXPORTED_FILES, {}).get(str(out))
             output.require_replaceable(out, left and tuple(left), overwrite)
         return out
 
-    def _write(self, writer: FileWriter | FolderWriter, dataset: Dataset, out: Path, overwrite: bool) -> None:
-        try:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(writer, FileWriter):
-                output.write_file(out, writer.write(dataset))
-            elif _is_one_file(out, writer):
-                output.write_zip(out, writer.write(dataset), dataset)
-            else:
-                dataset.way_to_folder = output.way_from(out, dataset.folder)
-                shared = self._holds_images(out)
-                output.write_folder(out, writer.write(dataset), dataset, overwrite=overwrite, shared=shared)
-        except OSError as error:
-            raise InputError(f"{out}: cannot be written ({error.strerror})") from error
-
     def _holds_images(self, out: Path) -> bool:
         root = self.layout.images
-        if not out.is_relative_to(root) or out == root or not out.exists():
-            return root.is_relative_to(out)
+        if not (out.is_relative_to(root) and out.exists()):
+            return False
         prefix = f"{out.relative_to(root).as_posix()}/"
         return any(record.path.startswith(prefix) and not record.missing for record in self.store.images.all())
 
-    def _remember(self, out: Path, writer: FileWriter | FolderWriter) -> None:
+    def _remember(self, out: Path, writer: Writer) -> None:
         settings = self.store.settings
-        if _is_one_file(out, writer):
+        if is_one_file(writer, out):
             still_there = {path: left for path, left in settings.get(EXPORTED_FILES, {}).items() if Path(path).exists()}
             settings.set(EXPORTED_FILES, still_there | {str(out): list(output.stamp(out))})
         if writer is formats.WRITERS["coco"]:
@@ -130,10 +117,6 @@ def download_suffix(format: str) -> str:
     """The suffix of an export that has to be one file."""
     writer = formats.find(formats.WRITERS, format)
     return writer.suffix if isinstance(writer, FileWriter) else ".zip"
-
-
-def _is_one_file(out: Path, writer: FileWriter | FolderWriter) -> bool:
-    return isinstance(writer, FileWriter) or out.suffix.lower() == ".zip"
 
 
 def _training_notes(dataset: Dataset, report: ExportReport) -> list[str]:
