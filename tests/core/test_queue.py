@@ -92,3 +92,16 @@ def test_a_save_records_the_order_that_served_it_and_to_whom(project):
     assert (first.reason, second.reason) == ("Drawn at random", "Next by name")
     project.save(second.id, [], annotator="another")
     assert [project.history(view.id)[0].chosen_by for view in (first, second)] == ["random", None]
+
+
+def test_the_image_that_a_page_shows_next_goes_to_nobody_else(project):
+    view = project.next_image("page")
+    project.image(view.upcoming[0], "page")
+    taken = [project.next_image(f"annotator {index}") for index in range(11)]
+    assert {other.id for other in taken[:10]} == set(range(1, 13)) - {view.id, view.upcoming[0]}
+    assert taken[10] is None
+
+
+def test_a_name_is_the_same_in_every_call(project):
+    view = project.next_image("Zoë")
+    assert project.image(view.id, " Zoe\u0308").upcoming == view.upcoming != []

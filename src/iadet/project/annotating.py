@@ -31,9 +31,9 @@ class Annotating(ProjectBase):
 
     def image(self, image: int | str, annotator: str | None = None) -> ImageView:
         """An image by id or by path. Looking at it changes nothing."""
-        view = self._view(self._record(image))
+        view, annotator = self._view(self._record(image)), annotator_name(annotator)
         if view.state != "done" and view.width:
-            self.queue.note_browsed(view.id)
+            self.queue.note_browsed(view.id, annotator)
         return self._serve(view, annotator)
 
     def picture(self, image_id: int) -> tuple[bytes, str]:
@@ -131,11 +131,10 @@ class Annotating(ProjectBase):
         saved = self.store.revisions.get(record.id, record.revision)
         proposals: list[Proposal] = []
         candidates: list[Proposal] = []
-        picture = picture_of(record, self.layout.images)
-        looked = self.mailbox.full_look(picture)
+        found, is_full_look = self.mailbox.best_look(picture_of(record, self.layout.images))
         if record.state != "done":
             names = {class_id: name for name, class_id in self.store.classes.ids().items()}
-            proposals, candidates = from_prediction(looked or self.mailbox.prediction(picture) or [], names, record)
+            proposals, candidates = from_prediction(found or [], names, record)
             if (imported := self.store.revisions.imported_proposals(record.id)) is not None:
                 imported = [proposal for proposal in imported if proposal.label in names.values()]
                 proposals, candidates = imported, undecided(proposals + candidates, imported)
@@ -151,7 +150,7 @@ class Annotating(ProjectBase):
             proposals=undecided(proposals, decided),
             candidates=undecided(candidates, decided),
             rejected=saved.rejected,
-            predicted=looked is not None,
+            predicted=is_full_look,
             problem=record.problem,
             note=record.note,
             missing=record.missing,

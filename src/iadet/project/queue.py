@@ -44,6 +44,13 @@ class _Line:
     expires: float = 0.0
     ranked: int = 0
     """Ranked images since the last sample."""
+    loads_ahead: bool = False
+    """The annotator opens images before their turn, as the page does, which then shows the second without asking."""
+
+    @property
+    def spare(self) -> int:
+        """How many of the last may go to someone who has none."""
+        return len(self.choices) - (2 if self.loads_ahead else 1)
 
     @property
     def ids(self) -> list[int]:
@@ -127,9 +134,11 @@ class Queue:
         choices = [choice for line in list(self._lines.values()) for choice in list(line.choices)]
         return next((choice.reason for choice in choices if choice.image_id == image_id), None)
 
-    def note_browsed(self, image_id: int) -> None:
-        """Someone opened an image out of turn, so it needs proposals first."""
+    def note_browsed(self, image_id: int, annotator: str | None = None) -> None:
+        """Someone opened an image. One that is in nobody's line needs proposals first."""
         with self._lock:
+            if (line := self._lines.get(annotator)) and image_id in line.ids[1:]:
+                line.loads_ahead = True
             if image_id not in self._wanted:
                 self._browsed.append(image_id)
                 self._tell_worker()
@@ -174,8 +183,8 @@ class Queue:
             record = self._folder.measured(choice.image_id)
             if record.width and self._store.images.still_open([record.id]):
                 line.choices.append(choice)
-        longest = max(self._lines.values(), key=lambda other: len(other.choices))
-        if not line.choices and len(longest.choices) > 1:
+        longest = max(self._lines.values(), key=lambda other: other.spare)
+        if not line.choices and longest.spare > 0:
             line.choices.append(longest.choices.pop())
 
     def _tell_worker(self) -> None:

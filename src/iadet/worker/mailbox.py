@@ -46,18 +46,19 @@ class Mailbox:
 
     def prediction(self, picture: Picture) -> list[Predicted] | None:
         """That of the full look, or until then that of a glance."""
-        looked = self.full_look(picture)
-        return self._read(_prediction_file(picture, glanced=True), list[Predicted]) if looked is None else looked
+        return self.best_look(picture)[0]
 
-    def full_look(self, picture: Picture) -> list[Predicted] | None:
-        return self._read(_prediction_file(picture), list[Predicted])
+    def best_look(self, picture: Picture) -> tuple[list[Predicted] | None, bool]:
+        """The prediction, and whether it is of the full look."""
+        if (looked := self._read(_prediction_file(picture), list[Predicted])) is not None:
+            return looked, True
+        return self._read(_prediction_file(picture, glanced=True), list[Predicted]), False
 
     def set_prediction(self, picture: Picture, found: Prediction, glanced: bool = False) -> None:
         boxes, scores = found.boxes.astype(float).round(2), found.scores.astype(float).round(4)
         rows = zip(found.class_ids.tolist(), boxes.tolist(), scores.tolist(), found.proposed.tolist(), strict=True)
         if aids := found.aids:
-            before = self.outlines(picture)
-            if before is None or before.shape != aids.outlines.shape or self.appearance(picture) is None:
+            if self._shape(picture, "outlines") != aids.outlines.shape or not self._shape(picture, "appearance"):
                 self._write_array(picture, "appearance", aids.appearance().astype(np.float16))
             self._write_array(picture, "outlines", aids.outlines)
         self._write(_prediction_file(picture, glanced), list(rows))
@@ -77,6 +78,12 @@ class Mailbox:
     def _read_array(self, picture: Picture, kind: str) -> Floats | None:
         with suppress(OSError, ValueError, EOFError):
             return np.asarray(np.load(self._array_file(picture, kind)), np.float32)
+        return None
+
+    def _shape(self, picture: Picture, kind: str) -> tuple[int, ...] | None:
+        """None unless the file is whole. Mapping it tells that from its header and its length."""
+        with suppress(OSError, ValueError, EOFError):
+            return tuple(np.load(self._array_file(picture, kind), mmap_mode="r").shape)
         return None
 
     def _write_array(self, picture: Picture, kind: str, array: np.ndarray) -> None:

@@ -21,14 +21,22 @@ async def _project(request: Request) -> Project:
     return project
 
 
-async def _annotator(
+async def _sent_name(
     name: Annotated[str, Header(alias="X-Annotator", description="A name, percent-encoded or as UTF-8")] = "",
-) -> str | None:
+) -> str:
     # Headers arrive as Latin-1. A browser must percent-encode a name, curl sends UTF-8, and Python sends Latin-1.
     with suppress(UnicodeDecodeError):
         name = unquote_to_bytes(name.encode("latin-1")).decode()
-    return annotator_name(name)
+    return name
 
 
 Open = Annotated[Project, Depends(_project)]
+SentName = Annotated[str, Depends(_sent_name)]
+"""For a verb of `Project` that cleans the name itself."""
+
+
+async def _annotator(name: SentName) -> str | None:
+    return annotator_name(name)
+
+
 Annotator = Annotated[str | None, Depends(_annotator)]

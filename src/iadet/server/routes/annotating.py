@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict
 
 from iadet.records import Box, ImageView, Proposal
-from iadet.server.routes import Annotator, Many, Open
+from iadet.server.routes import Many, Open, SentName
 
 router = APIRouter()
 
@@ -20,12 +20,12 @@ class Save(BaseModel):
 
 
 @router.post("/next", response_model=ImageView, responses={204: {"description": "No image is left"}})
-def next_image(project: Open, annotator: Annotator = None) -> ImageView | Response:
+def next_image(project: Open, annotator: SentName) -> ImageView | Response:
     return project.next_image(annotator) or Response(status_code=204)
 
 
 @router.get("/images/{image_id}")
-def image(project: Open, image_id: int, annotator: Annotator = None) -> ImageView:
+def image(project: Open, image_id: int, annotator: SentName) -> ImageView:
     return project.image(image_id, annotator)
 
 
@@ -36,7 +36,7 @@ def picture(project: Open, image_id: int) -> Response:
 
 
 @router.put("/images/{image_id}/annotation")
-def save(project: Open, image_id: int, body: Save, annotator: Annotator = None) -> ImageView:
+def save(project: Open, image_id: int, body: Save, annotator: SentName) -> ImageView:
     return project.save(
         image_id,
         body.boxes,
