@@ -31,3 +31,8 @@ class StorageError(IadetError):
 
 class ModelError(IadetError):
     """A model cannot be fetched, loaded or run."""
+
+
+def first_line(error: Exception) -> str:
+    """Of a library's message, which may run to pages, or be empty."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -8,11 +8,17 @@ import pytest
 from format_samples import held
 from serving import Server, iadet
 
-from iadet import Box, InputError, Project, StorageError, backups, restore
-from iadet.project import snapshots
+from iadet import Box, InputError, Model, Project, StorageError, backups, restore
+from iadet.store.backups import TIME
 from iadet.store.schema import MIGRATIONS
 
 CAT = {"0.png": [("cat", 1, 2, 30, 40)]}
+
+
+@pytest.fixture
+def on_another_drive(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "home")
+    monkeypatch.setattr("iadet.store.backups._is_on_another_drive", lambda root, local: True)
 
 
 def labels(photos):
@@ -97,8 +103,8 @@ def test_the_latest_three_stay_with_the_last_of_three_earlier_days(labelled):
     noon = datetime.now(UTC).replace(hour=12)
     aged = [noon - timedelta(days=days, hours=hours) for days in (2, 3, 30, 31) for hours in (0, 1)]
     for moment in aged:
-        shutil.copy(first.path, first.path.with_name(f"{moment:{snapshots.TIME}}-routine.sqlite"))
-    shutil.copy(first.path, first.path.with_name(f"{aged[-1]:{snapshots.TIME}}-format-0.sqlite"))
+        shutil.copy(first.path, first.path.with_name(f"{moment:{TIME}}-routine.sqlite"))
+    shutil.copy(first.path, first.path.with_name(f"{aged[-1]:{TIME}}-format-0.sqlite"))
     with Project(labelled) as project:
         latest = [project.back_up() for _ in range(5)]
     found = backups(labelled)
@@ -132,9 +138,26 @@ def test_a_migration_waits_for_its_backup(labelled, monkeypatch):
     assert store_of(labelled).read_bytes() == before
 
 
-def test_a_project_on_another_drive_outlives_its_folder(photos, tmp_path, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "home")
-    monkeypatch.setattr(snapshots, "_is_on_another_drive", lambda root, local: True)
+def test_a_project_that_is_named_for_its_model_is_backed_up_before_a_migration(labelled, tmp_path, monkeypatch):
+    more = shutil.copytree(labelled, tmp_path / "more", ignore=shutil.ignore_patterns(".iadet"))
+    for added, use in enumerate([Model, lambda source: Project(more).start_from(source)]):
+        monkeypatch.setattr(
+            "iadet.store.database.MIGRATIONS", [*MIGRATIONS, *[["DELETE FROM revisions"]] * (added + 1)]
+        )
+        with pytest.raises(InputError, match="no labels"):
+            use(labelled)
+        assert backups(labelled)[0].reason == f"format-{len(MIGRATIONS) + added}"
+    assert backups(labelled)[1].done == 1
+
+
+def test_a_local_copy_is_found_after_the_images_have_moved(photos, tmp_path, on_another_drive):
+    with Project(photos, tmp_path / "apart") as project:
+        project.save("0.png", [])
+    shutil.rmtree(tmp_path / "apart")
+    assert restore(photos.rename(tmp_path / "moved"), tmp_path / "apart").done == 1
+
+
+def test_a_project_on_another_drive_outlives_its_folder(photos, tmp_path, on_another_drive):
     with Project(photos) as project:
         project.save("0.png", [Box("cat", (1, 2, 30, 40))])
         project.back_up()

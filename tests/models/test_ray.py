@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -22,13 +23,17 @@ def test_a_killed_worker_loses_nothing_and_ray_stays_on_loopback(project, tmp_pa
     with psutil.Popen([*COMMAND, *map(str, words)], stderr=subprocess.PIPE, text=True) as run:
         while run.poll() is None and not addresses:
             if trap.exists():
-                ours = {run.pid, *(child.pid for child in run.children(recursive=True))}
+                children = run.children(recursive=True)
+                programs = [word for child in run.children() for word in child.cmdline()[:3]]
+                ours = {run.pid, *(child.pid for child in children)}
                 addresses = {each.laddr.ip for each in psutil.net_connections() if each.pid in ours}
             time.sleep(0.02)
         assert (run.stderr.read(), run.wait()) == ("", 0)
     assert len(list(tmp_path.glob("worker-*"))) >= 2 and (tmp_path / f"worker-{trap.read_text()}").exists()
     assert out.read_bytes() == (tmp_path / "here.json").read_bytes()
     assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
+    names = {Path(program).name for program in programs}
+    assert "raylet" in names and "dashboard.py" not in names
 
 
 def test_an_experiment_gives_the_same_figures(tmp_path, monkeypatch):

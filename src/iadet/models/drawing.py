@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 from iadet.formats.labels import Dataset, Files, LabelledImage, tracked
 from iadet.formats.naming import distinct_stems
 from iadet.images.decode import load
-from iadet.models.spreading import in_threads, usable_cores
+from iadet.models.cluster import usable_cores
+from iadet.models.spreading import in_threads
 
 LONGEST_SIDE = 2048
 GOLDEN_TURN = 0.382

@@ -2,15 +2,15 @@
 
 import shutil
 import tempfile
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from iadet.errors import InputError
 from iadet.files import mark_outdated, replacing
-from iadet.layout import STORE_FILE, Layout, only_server
+from iadet.layout import Layout, only_server
 from iadet.learners.protocol import LearnerSettings, Studious
-from iadet.models.stored import STARTED_FROM, build, class_names, find_project, layout_of, remember, stored_model
+from iadet.models.opening import project_at
+from iadet.models.stored import STARTED_FROM, build, class_names, remember, stored_model
 from iadet.models.training import catch_up
 from iadet.store import Store
 from iadet.store.inherited import class_rows, copy_classes
@@ -20,14 +20,12 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
     """Returns what builds the inherited learner. For the same source a second time, it changes nothing."""
     if source.is_file():
         raise InputError(f"{source}: an exported model cannot learn any more; give the folder of its project")
-    root = find_project(source)
-    theirs = Store(root / STORE_FILE)
-    with closing(theirs.db):
+    with project_at(source) as (their_layout, theirs):
         source_id = theirs.settings.get("id")
-        if root == layout.root or store.settings.get(STARTED_FROM) == source_id:
+        if their_layout.root == layout.root or store.settings.get(STARTED_FROM) == source_id:
             own = stored_model(layout, store, asked)
             return replace(own.settings, name=own.name)
-        lent = stored_model(layout_of(root, theirs), theirs, asked)
+        lent = stored_model(their_layout, theirs, asked)
         ours = replace(lent, layout=layout, name=lent.settings.name)
         if ours.weights.exists() and store.revisions.last_change():
             raise InputError(f"{layout.root}: has a model of its own; leave out --model, or give a new --project DIR")

@@ -1,7 +1,7 @@
 """A trained detector, for use in Python."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -19,16 +19,15 @@ from iadet.files import replacing
 from iadet.formats.labels import Progress, silent
 from iadet.images.decode import read_header
 from iadet.images.tones import to_rgb
-from iadet.layout import STORE_FILE
 from iadet.learners.protocol import Exportable, LearnerSettings, Picture
 from iadet.models import onnx_file
 from iadet.models.destination import Destination, require_replaceable
 from iadet.models.detector import Detector, Recipe
+from iadet.models.opening import project_at
 from iadet.models.predicting import PredictionReport, find_inputs, predict_files
-from iadet.models.stored import find_project, layout_of, stored_model
+from iadet.models.stored import stored_model
 from iadet.models.training import catch_up
 from iadet.records import Proposal
-from iadet.store import Store
 
 if TYPE_CHECKING:
     import supervision
@@ -94,10 +93,8 @@ class Model:
             content, metadata = onnx_file.read(path)
             self._recipe = Recipe(path, np.frombuffer(content, np.uint8), metadata.label_classes(), settings, metadata)
             return
-        root = find_project(path)
-        store = Store(root / STORE_FILE)
-        with closing(store.db):
-            model = stored_model(layout_of(root, store), store, settings)
+        with project_at(path) as (layout, store):
+            model = stored_model(layout, store, settings)
             self.remark = catch_up(model, store, progress)
             self._recipe = Recipe(
                 model.weights, np.fromfile(model.weights, np.uint8), store.classes.all(), model.settings

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from iadet.errors import ModelError
+from iadet.errors import ModelError, first_line
 from iadet.images.decode import load
 from iadet.learners.protocol import Exported, Picture, Prediction
 from iadet.records import LabelClass
@@ -49,7 +49,7 @@ def describe(path: Path, exported: Exported, classes: list[LabelClass]) -> None:
     try:
         _session(content, "cpu", None).run(None, {"image": np.zeros((48, 64, 3), np.uint8)})
     except Exception as error:  # ONNX Runtime's errors share no other base
-        cause = _first_line(error)
+        cause = first_line(error)
         raise ModelError(f"this network does not run as ONNX; predict from the project instead: {cause}") from error
     path.write_bytes(content)
 
@@ -84,7 +84,7 @@ class OnnxDetector:
         except ModelError:
             raise
         except Exception as error:
-            raise ModelError(f"{path}: cannot be loaded ({_first_line(error)}); {ADVICE}") from error
+            raise ModelError(f"{path}: cannot be loaded ({first_line(error)}); {ADVICE}") from error
         self.device = "cuda" if "CUDAExecutionProvider" in self._session.get_providers() else "cpu"
 
     def predict(self, picture: Picture) -> Prediction:
@@ -94,7 +94,7 @@ class OnnxDetector:
         try:
             boxes, scores, labels = self._session.run(["boxes", "scores", "labels"], {"image": pixels})
         except Exception as error:
-            raise ModelError(f"{self._path}: failed on {picture.path}: {_first_line(error)}") from error
+            raise ModelError(f"{self._path}: failed on {picture.path}: {first_line(error)}") from error
         scale = np.array([picture.width / size[0], picture.height / size[1]] * 2, np.float32)
         return Prediction(boxes * scale, labels, scores, scores > self._metadata.threshold)
 
@@ -116,7 +116,3 @@ def _session(content: bytes, device: str, threads: int | None) -> Any:
             f"the device {device!r} cannot be used: an ONNX file runs on cpu, or cuda with onnxruntime-gpu"
         )
     return onnxruntime.InferenceSession(content, options, providers)
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

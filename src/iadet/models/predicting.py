@@ -14,10 +14,11 @@ from iadet.formats.labels import Dataset, Progress, Shape
 from iadet.images.decode import read_header
 from iadet.images.scan import Found, Walk, look
 from iadet.learners.protocol import LearnerSettings, Picture
+from iadet.models.cluster import usable_cores
 from iadet.models.destination import Destination
 from iadet.models.detector import Detector, Recipe
 from iadet.models.journal import Entry, journal_for
-from iadet.models.spreading import in_threads, on_ray, usable_cores
+from iadet.models.spreading import in_threads, on_ray
 
 MOST_LANES = 4
 """A few detectors side by side use the cores better than one that splits each layer; more would wait for the GIL."""

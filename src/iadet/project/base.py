@@ -9,8 +9,8 @@ from iadet.errors import InputError, StorageError
 from iadet.project.folder import ImageFolder
 from iadet.project.opening import discard, is_unused, locate, open_store
 from iadet.project.queue import Queue
-from iadet.project.snapshots import INTERVAL, take, take_if_changed
 from iadet.records import LabelClass, Proposal
+from iadet.store.backups import INTERVAL, take, take_if_changed
 from iadet.worker.mailbox import Mailbox
 
 AnyPath = str | PathLike[str]

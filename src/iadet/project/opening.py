@@ -9,8 +9,8 @@ from pathlib import Path
 from iadet.errors import InputError, StorageError
 from iadet.images.scan import Walk
 from iadet.layout import DEFAULT_FOLDER, STORE_FILE, Layout
-from iadet.project.snapshots import snapshots_in, take
 from iadet.store import Store
+from iadet.store.backups import open_backed_up, snapshots_in
 
 
 def locate(images: str | os.PathLike[str], root: str | os.PathLike[str] | None) -> Layout:
@@ -40,7 +40,7 @@ def open_store(layout: Layout, *, create: bool, seed: int) -> Store:
         if next(iter(Walk(layout.images, ordered=False)), None) is None:
             raise InputError(f"{layout.images}: holds no images")
         require_writable(layout.root)
-    store = Store(layout.store, before_migration=lambda db, old: take(layout, db, f"format-{old}"))
+    store = open_backed_up(layout)
     try:
         if store.settings.get("id") is None:
             with store.db.transaction():

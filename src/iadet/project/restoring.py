@@ -11,7 +11,7 @@ from iadet.files import mark_outdated, replacing
 from iadet.layout import Layout, only_server
 from iadet.project.base import AnyPath
 from iadet.project.opening import locate, require_writable
-from iadet.project.snapshots import BEFORE_RESTORE, local_folder, new_path, snapshots_in
+from iadet.store.backups import BEFORE_RESTORE, folders_of, new_path, snapshots_in
 from iadet.store.snapshots import Contents, contents_of_file
 from iadet.worker.mailbox import Mailbox
 
@@ -64,7 +64,7 @@ def restore(images: AnyPath, project: AnyPath | None = None, *, backup: AnyPath 
 
 def _backups(layout: Layout) -> list[Backup]:
     found = []
-    for folder in (layout.backups, *local_folder(layout).glob("*")):
+    for folder in folders_of(layout):
         for taken_at, reason, path in snapshots_in(folder):
             held = contents_of_file(path)
             found.append(Backup(path, taken_at, reason, held.done if held and not held.is_newer else None))

@@ -17,8 +17,8 @@ from iadet.learners.protocol import LearnerSettings
 from iadet.project import Project
 from iadet.project.folder import ScanSummary
 from iadet.project.opening import require_writable
-from iadet.project.snapshots import taking_regularly
 from iadet.server.address import LOOPBACK, Address, PortError
+from iadet.store.backups import taking_regularly
 from iadet.worker.supervisor import supervised
 
 

@@ -21,13 +21,13 @@ from iadet.learners import make_learner
 from iadet.learners.protocol import Learner, LearnerSettings, Workplace
 from iadet.limits import MAX_CACHE_BYTES
 from iadet.records import ModelStatus
+from iadet.worker.environment import GRACE_SECONDS
 from iadet.worker.loop import Worker
 from iadet.worker.mailbox import Mailbox
 from iadet.worker.mishaps import Mishap, is_in_place, mishap_of
 
 IDLE_POLL_SECONDS = 0.05
 PUBLISH_SECONDS = 20
-GRACE_SECONDS = 4
 
 
 def main(images: str, root: str, settings_json: str) -> None:

@@ -14,18 +14,12 @@ from iadet.layout import Layout
 from iadet.learners import NO_LEARNER
 from iadet.learners.protocol import LearnerSettings
 from iadet.records import ModelStatus
+from iadet.worker.environment import ENVIRONMENT, GRACE_SECONDS
 from iadet.worker.mailbox import Mailbox
 from iadet.worker.mishaps import Mishap, is_in_place, with_less_memory
-from iadet.worker.process import GRACE_SECONDS
 
 LONGEST_RETRY_SECONDS = 300
 FOLDER_POLL_SECONDS = 0.5
-ENVIRONMENT = {
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "PYTORCH_ENABLE_MPS_FALLBACK": "1",
-    "OPENBLAS_NUM_THREADS": "1",  # NumPy's spinning threads would take the cores from torch's
-    "GOMP_SPINCOUNT": "1000",  # torch's own spin long by default, which wastes the core that a browser leaves them
-}
 
 
 @contextmanager

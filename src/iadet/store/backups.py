@@ -18,6 +18,7 @@ import platformdirs
 from iadet.errors import StorageError
 from iadet.files import replacing, sweep
 from iadet.layout import Layout
+from iadet.store import Store
 from iadet.store.database import Database
 from iadet.store.snapshots import contents, contents_of_file
 
@@ -48,10 +49,14 @@ def new_path(layout: Layout, reason: str) -> Path:
     return layout.backups / f"{datetime.now(UTC):{TIME}}-{reason}.sqlite"
 
 
-def local_folder(layout: Layout) -> Path:
-    """It holds a folder for each project that has been at this path, since memory cards take turns at one."""
-    place = hashlib.sha256(os.fsencode(layout.root)).hexdigest()[:12]
-    return platformdirs.user_data_path("iadet", appauthor=False) / "backups" / f"{layout.images.name[:50]}-{place}"
+def folders_of(layout: Layout) -> list[Path]:
+    """Its own, and one on the local disk for each project that has been at its path: memory cards take turns at one."""
+    return [layout.backups, *_local_home().glob(f"*-{_place(layout)}/*")]
+
+
+def open_backed_up(layout: Layout) -> Store:
+    """The one way to open a store for writing: a migration waits for a backup."""
+    return Store(layout.store, before_migration=lambda db, old: take(layout, db, f"format-{old}"))
 
 
 def take(layout: Layout, db: Database, reason: str = ROUTINE) -> Path:
@@ -117,8 +122,16 @@ def _thin_out(newest: Path, reason: str) -> None:
             days.add(found.taken_at.date())
 
 
+def _local_home() -> Path:
+    return platformdirs.user_data_path("iadet", appauthor=False) / "backups"
+
+
+def _place(layout: Layout) -> str:
+    return hashlib.sha256(os.fsencode(layout.root)).hexdigest()[:12]
+
+
 def _copy_to_local_disk(layout: Layout, snapshot: Path, project_id: str) -> None:
-    folder = local_folder(layout) / re.sub(r"\W", "-", project_id)
+    folder = _local_home() / f"{layout.images.name[:50]}-{_place(layout)}" / re.sub(r"\W", "-", project_id)
     try:
         if _is_on_another_drive(layout.root, folder):
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
