@@ -1,9 +1,10 @@
 import json
+import os
 import subprocess
-import sys
 
 import pytest
 from evaluation.squares import Silent, Student, write_dataset
+from serving import COMMAND, eventually, iadet
 
 from iadet import IadetError, learners
 from iadet.evaluation import experiment, paper
@@ -18,10 +19,6 @@ def as_paper_classes(folder, red, blue):
 def table_in(path):
     header, _, *lines = (line.strip("|").split("|") for line in path.read_text().splitlines() if line.startswith("|"))
     return {line[0].strip(): {k.strip(): v.strip() for k, v in zip(header, line, strict=True)} for line in lines}
-
-
-def iadet(*words):
-    return subprocess.run([sys.executable, "-m", "iadet", *map(str, words)], capture_output=True, text=True)
 
 
 def test_the_papers_rows_add_up_to_its_means():
@@ -130,3 +127,12 @@ def test_the_experiment_command_shows_progress_and_both_figures(dataset, test_se
 def test_the_command_refuses_bad_input_with_one_message(dataset, tmp_path):
     done = iadet("simulate", dataset, "--class", "red", "--rate", "0", "--out", tmp_path / "out")
     assert (done.returncode, done.stderr) == (1, "iadet: --rate must be a number above 0, not 0.0\n")
+
+
+def test_a_terminated_simulation_leaves_no_files(dataset, tmp_path):
+    words = ["simulate", dataset, "--learner", "none", "--clock", "real", "--out", tmp_path / "out"]
+    scratch = tmp_path / "scratch"
+    with subprocess.Popen([*COMMAND, *words], env=os.environ | {"TMPDIR": str(scratch)}) as run:
+        eventually(lambda: list(scratch.glob("iadet-simulation-*/cache/wanted.json")))
+        run.terminate()
+    assert run.returncode == 143 and not list(scratch.iterdir()) and not (tmp_path / "out").exists()

@@ -9,6 +9,7 @@ from evaluation.squares import Perfect, Silent, Student, write_dataset, write_im
 from iadet import IadetError, LearnerSettings, simulate
 from iadet.evaluation.planning import make_plan
 from iadet.evaluation.running import perform
+from iadet.evaluation.settings import LARGEST
 
 
 def test_a_silent_learner_scores_1(dataset):
@@ -223,6 +224,8 @@ def test_a_learner_that_cannot_load_is_an_error_not_a_ratio_of_1(dataset, plugin
         ({"classes": "green"}, "no class 'green'; its classes are blue, red"),
         ({"rate": 0}, "--rate must be a number above 0"),
         ({"rate": float("nan")}, "--rate must be a number above 0"),
+        ({"rate": 1e-320}, "--rate must be from 1e-12 to"),
+        ({"look_seconds": 1e308}, "--look-seconds must be from 1e-12 to"),
         ({"speed": float("inf")}, "--speed must be a number above 0"),
         ({"images": -1}, "--images must be a number above 0"),
         ({"iou": 50}, "--iou must be at most 1"),
@@ -239,6 +242,12 @@ def test_bad_options_are_refused_before_anything_is_written(dataset, tmp_path, o
     with pytest.raises(IadetError, match=message):
         simulate(dataset, out=tmp_path / "out", **{"learner": Silent} | options)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("rate", [1 / LARGEST, LARGEST])
+def test_the_extreme_rates_give_finite_figures(dataset, rate):
+    report = simulate(dataset, "red", learner=Student, rate=rate, images=3, seeds=range(2))
+    assert 0 < report["ratio"] <= 1 and json.dumps(report, allow_nan=False)
 
 
 def test_an_empty_dataset_is_refused(tmp_path):

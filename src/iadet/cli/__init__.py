@@ -1,6 +1,7 @@
 """The `iadet` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import io
+import signal
 import sys
 
 import typer
@@ -20,6 +21,7 @@ for group in (annotate, labels, finishing, models, upkeep, frames, evaluate):
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show must not end a command
     try:

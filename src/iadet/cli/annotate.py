@@ -15,6 +15,7 @@ from iadet.cli.options import (
     OrderName,
     ProjectFolder,
     Threads,
+    listed,
     parse_options,
 )
 
@@ -61,7 +62,7 @@ def annotate(
 
     # Checked first, so that a mistyped option leaves no new project behind.
     settings = LearnerSettings(learner or ("" if model else "default"), parse_options(options), device, threads, seed)
-    names = [clean_name(name) for name in classes.split(",") if name.strip()]
+    names = [clean_name(name) for name in listed(classes)]
     learners.resolve(learner or "default")
     selection.find_order(order)
     with Project(images, project, seed=seed) as opened:

@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 from iadet.cli.models import Ray, use_worker_environment
-from iadet.cli.options import Device, LearnerOptions, OrderName, Threads, parse_options
+from iadet.cli.options import BatchSize, Device, LearnerOptions, OrderName, Threads, listed, parse_options
 from iadet.evaluation.settings import ABLATED_LEARNER, REAL_FIRST_LOOK_SECONDS, Settings
 
 commands = typer.Typer()
@@ -60,7 +60,7 @@ def _shared_options(
         Option(metavar="NAME", help=f"As for `iadet annotate`.  [default: default; for table4, {ABLATED_LEARNER}]"),
     ] = None,
     options: LearnerOptions = None,
-    batch_size: Annotated[int | None, Option(min=1, metavar="B", help="[default: the learner's own]")] = None,
+    batch_size: BatchSize = None,
     device: Device = "auto",
     threads: Threads = None,
     seed: Annotated[int, Option(min=0, help="Fixes the pool, its order and the learner.")] = 0,
@@ -141,9 +141,5 @@ def experiment(
 
     with using_ray(ray):
         evaluation.experiment(
-            table, dataset, out, classes=_listed(classes), rows=_listed(rows), fresh=fresh, verbose=True, **options
+            table, dataset, out, classes=listed(classes), rows=listed(rows), fresh=fresh, verbose=True, **options
         )
-
-
-def _listed(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]

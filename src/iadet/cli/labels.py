@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from iadet.cli.options import Images, ProjectFolder
+from iadet.cli.options import Images, LabelsOut, ProjectFolder, listed
 from iadet.cli.progress import progress_bars
 from iadet.errors import InputError
 
@@ -54,7 +54,7 @@ def import_labels(
             unfinished=unfinished,
             as_proposals=as_proposals,
             min_score=min_score,
-            classes=[name.strip() for name in classes.split(",") if name.strip()],
+            classes=listed(classes),
             ids_from=ids_from,
             boxes_on=boxes_on,
             encoding=encoding,
@@ -82,7 +82,7 @@ def undo_import(
 @commands.command()
 def export(
     images: Images,
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A file; for voc, yolo and labelme, a folder or a .zip.")],
+    out: LabelsOut,
     format: Annotated[
         str, typer.Option(metavar="NAME", help="coco, voc, yolo, labelme, cvat, csv, or counts for a table of them.")
     ] = "coco",

@@ -7,8 +7,18 @@ from typing import Annotated
 
 import typer
 
-from iadet.cli.options import Device, Images, LearnerOptions, ProjectFolder, Threads, parse_options
+from iadet.cli.options import (
+    BatchSize,
+    Device,
+    Images,
+    LabelsOut,
+    LearnerOptions,
+    ProjectFolder,
+    Threads,
+    parse_options,
+)
 from iadet.cli.progress import progress_bars
+from iadet.worker.environment import ENVIRONMENT
 
 commands = typer.Typer()
 
@@ -23,9 +33,6 @@ Ray = Annotated[
 
 def use_worker_environment() -> None:
     """A learner that runs in this process gets the worker's environment, before NumPy loads."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from iadet.worker.supervisor import ENVIRONMENT
-
     os.environ.update(ENVIRONMENT | os.environ)
 
 
@@ -33,7 +40,7 @@ def use_worker_environment() -> None:
 def predict(
     images: Annotated[list[Path], typer.Argument(metavar="IMAGES...", help="Image files, or folders of them.")],
     model: Annotated[Path, typer.Option(metavar="PATH", help="A project's folder, or an exported model.")],
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A file; for voc, yolo and labelme, a folder or a .zip.")],
+    out: LabelsOut,
     format: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="As for `iadet export`.  [default: csv for .csv, cvat for .xml, else coco]"),
@@ -82,7 +89,7 @@ def train(
     ] = None,
     learner: Learner = None,
     options: LearnerOptions = None,
-    batch_size: Annotated[int | None, typer.Option(min=1, metavar="B", help="[default: the learner's own]")] = None,
+    batch_size: BatchSize = None,
     device: Device = "auto",
     threads: Threads = None,
 ) -> None:

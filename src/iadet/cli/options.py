@@ -21,6 +21,12 @@ LearnerOptions = Annotated[
 ]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda, cuda:1, mps, ...")]
 Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads for the model.  [default: every core]")]
+BatchSize = Annotated[int | None, typer.Option(min=1, metavar="B", help="[default: the learner's own]")]
+LabelsOut = Annotated[Path, typer.Option(metavar="PATH", help="A file; for voc, yolo and labelme, a folder or a .zip.")]
+
+
+def listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, str]:

@@ -1,8 +1,6 @@
 """The two ways in which the worker gets time while the robot is busy with an image."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -14,7 +12,6 @@ from iadet.project import Project
 from iadet.worker.chores import Work
 from iadet.worker.loop import Worker
 from iadet.worker.mailbox import Mailbox
-from iadet.worker.supervisor import supervised
 
 FAILURE_POLL_SECONDS = 1.0
 SHARES_OF_A_LOOK = {"glance": 0.55, "second look": 0.45, "sketch": 0.05}
@@ -90,11 +87,6 @@ class RealClock:
 
     def __init__(self, project: Project, learner: LearnerSettings) -> None:
         self._project, self._learner = project, learner
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        with supervised(self._project.layout, self._learner):
-            yield
 
     def now(self) -> float:
         return time.perf_counter()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from iadet import cache
 from iadet.evaluation.clocks import Clock, RealClock, VirtualClock
@@ -15,15 +16,13 @@ from iadet.evaluation.robot import judge
 from iadet.evaluation.stopwatch import Stopwatch
 from iadet.learners import NO_LEARNER, make_learner
 from iadet.learners.protocol import Learner, Workplace
-from iadet.limits import MAX_CACHE_BYTES
 from iadet.project import Project
 from iadet.records import Box
 from iadet.store.scratch import set_shuffle, skip_syncing
+from iadet.worker.supervisor import supervised
 
 OnProgress = Callable[[str, float], None]
 """Told what a run is doing, and the share of that which is done."""
-
-IMAGES_BETWEEN_TRIMS = 100
 
 
 @dataclass(frozen=True)
@@ -80,14 +79,14 @@ class Session:
         """Let the robot label the pool. Returns the seconds that the learner took of this process."""
         if self.run.settings.clock == "real":
             real = RealClock(self.project, self.run.learner)
-            with real.running():
+            with supervised(self.project.layout, self.run.learner):
                 self._label_all(real)
             self._keep_checkpoint(real)  # the worker publishes once more as it ends
             return {}
         started = time.perf_counter()
         watch = None if self.run.learner.name == NO_LEARNER else Stopwatch(self.new_learner())
         loading = time.perf_counter() - started
-        learner = watch and watch.as_learner()
+        learner = cast(Learner | None, watch)
         with closing(VirtualClock(self.project.layout, learner, self.run.settings, self.run.learner)) as virtual:
             self._label_all(virtual)
             self._keep_checkpoint(virtual)
@@ -97,7 +96,7 @@ class Session:
         settings = self.run.settings
         count = min(settings.stop or len(self._truth), len(self._truth))
         due = {math.ceil(share * count) for share in checkpoint_shares(settings.checkpoints)} - {count}
-        asked, taught = clock.now(), False
+        asked, taught, trimmer = clock.now(), False, cache.Trimmer(self.run.cache)
         while len(self.steps) < count and (view := self.project.next_image()):
             wait, boxes = clock.now() - asked, self._true_boxes(view.path)
             has_model = bool(view.proposals) or (view.predicted and taught)
@@ -122,8 +121,7 @@ class Session:
             )
             if len(self.steps) in due:
                 self._keep_checkpoint(clock)
-            if len(self.steps) % IMAGES_BETWEEN_TRIMS == 0:
-                cache.trim(self.run.cache, MAX_CACHE_BYTES)
+            trimmer.tick()
             asked, taught = clock.now(), taught or bool(boxes)
             self.project.save(view.id, boxes, revision=view.revision)
 

@@ -8,6 +8,8 @@ from iadet.errors import InputError
 
 REAL_FIRST_LOOK_SECONDS = 10.0
 ABLATED_LEARNER = "facebook/detr-resnet-50"
+LARGEST = 1e12
+"""Within this and its inverse, times and their squares stay finite."""
 
 _POSITIVE = (
     *("images", "stop", "rate", "iou", "longest_pause", "speed", "look_seconds", "refresh_seconds"),
@@ -44,13 +46,15 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in _POSITIVE:
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                self._refuse(name, "a number above 0")
+            if (value := getattr(self, name)) is not None and not 1 / LARGEST <= value <= LARGEST:
+                self._refuse(
+                    name, f"from {1 / LARGEST:g} to {LARGEST:g}" if 0 < value < math.inf else "a number above 0"
+                )
         for name in ("iou", "target_ap"):
             if getattr(self, name) > 1:
                 self._refuse(name, "at most 1")
-        if self.first_look is not None and not 0 <= self.first_look < math.inf:
-            self._refuse("first_look", "a number of seconds, 0 or more")
+        if self.first_look is not None and not 0 <= self.first_look <= LARGEST:
+            self._refuse("first_look", f"from 0 to {LARGEST:g} seconds")
         if self.clock not in ("virtual", "real"):
             self._refuse("clock", "virtual or real")
 

@@ -1,9 +1,10 @@
 """How much of a run's time is the learner's."""
 
 import time
-from typing import Any, cast
+from inspect import getmembers, isfunction
+from typing import Any
 
-from iadet.learners.protocol import Glancing, Learner
+from iadet.learners.protocol import Learner
 
 
 class Stopwatch:
@@ -12,11 +13,10 @@ class Stopwatch:
     def __init__(self, learner: Learner) -> None:
         self._learner = learner
         self.seconds = 0.0
-        if isinstance(learner, Glancing):  # from Python 3.12, that check does not ask `__getattr__`
-            self.glance = self.__getattr__("glance")
-
-    def as_learner(self) -> Learner:
-        return cast(Learner, self)
+        # From Python 3.12, the check for an optional protocol does not ask `__getattr__`.
+        for name, _ in getmembers(type(learner), isfunction):
+            if not name.startswith("_"):
+                setattr(self, name, self.__getattr__(name))
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._learner, name)
