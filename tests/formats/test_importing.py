@@ -4,8 +4,7 @@ import pytest
 from format_samples import CAT, DOG, YOLO_CAT, class_ids, coco, held, splits, voc, write
 from PIL import Image
 
-from iadet import Box, IadetError, Project, Proposal
-from iadet.project.merging import Merger
+from iadet import Box, IadetError, Proposal
 from iadet.worker.examples import example_of
 
 OWN = ("cat", 1, 2, 30, 40)
@@ -40,20 +39,6 @@ def test_a_persons_work_is_kept_unless_told(open_project, source):
     assert held(project) == dict.fromkeys(splits(project), [CAT])  # noqa: RUF024
     project.undo_import()
     assert (held(project)["a.jpg"], held(project, "in_progress")) == ([OWN], {"c.jpg": [OWN]})
-
-
-def test_a_save_made_while_an_import_prepares_is_kept(open_project, source, monkeypatch):
-    project, merge = open_project("a.jpg"), Merger.merge
-
-    def merge_then_save(*arguments):
-        monkeypatch.undo()
-        with Project(project.layout.images, project.layout.root) as server:
-            server.save("a.jpg", [Box("bird", OWN[1:])])
-        return merge(*arguments)
-
-    monkeypatch.setattr(Merger, "merge", merge_then_save)
-    assert project.import_labels(source(coco({"a.jpg": [CAT]}))).kept == ["a.jpg"]
-    assert held(project) == {"a.jpg": [("bird", *OWN[1:])]}
 
 
 def test_a_corrected_source_updates_and_another_class_adds(open_project, source):

@@ -14,6 +14,7 @@ from iadet.formats.labels import Numbering, Progress, silent, tracked
 from iadet.formats.naming import split_of_folders
 from iadet.formats.output import read_mark
 from iadet.formats.parsing import fault
+from iadet.images.overlap import overlapping
 from iadet.images.scan import EXPORT_MARK, SYSTEM_FOLDERS
 from iadet.limits import MAX_LABEL_FILE_BYTES
 from iadet.records import LabelClass, Split
@@ -82,8 +83,7 @@ class Source:
 
     def each(self, files: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Each file with its text."""
-        for file in tracked(files, "Reading labels", self.hints.progress):
-            yield file, self.text(file)
+        return zip(tracked(files, "Reading labels", self.hints.progress), overlapping(self.text, files), strict=True)
 
     def exists(self, file: str) -> bool:
         return file in self._members if self._zip else Path(file).is_file()

@@ -20,6 +20,7 @@ from iadet.store.listing import Filter, Listing, Place, Subset
 SLOW_COUNT_SECONDS = 0.01
 COUNTING_SHARE = 0.02
 OLDEST_COUNT_SECONDS = 10
+IMAGES_AT_ONCE = 16
 
 
 @dataclass(slots=True)
@@ -110,7 +111,7 @@ class _Counter:
 class Browsing(Annotating):
     def annotations(self) -> Iterator[Annotation]:
         """Every done image with its boxes, as they were when the first is asked for."""
-        for revision in self.store.revisions.newest():
+        for revision in self.store.revisions.newest(until=self.store.bulk.settled_mark()):
             if revision.state == "done":
                 record = self.store.images.get(revision.image_id)
                 yield Annotation(record.path, record.width, record.height, revision.boxes, revision.author)
@@ -141,8 +142,7 @@ class Browsing(Annotating):
         records = listing.page(matching, offset, limit)
         boxes = listing.boxes_in([record.id for record in records])
         images = [
-            ListedImage(r.id, r.path, r.state, boxes.get(r.id, 0), r.problem, r.missing, r.changed, r.flagged)
-            for r in records
+            ListedImage(r.id, r.path, r.state, boxes[r.id], r.problem, r.missing, r.changed, r.flagged) for r in records
         ]
         whole = offset == 0 and len(images) < limit
         return ImagePage(len(images) if whole else listing.count(matching), images)
@@ -156,13 +156,15 @@ class Browsing(Annotating):
         """Boxes of one class, in the order of (image id, index), from just past `after`."""
         found: list[FoundBox] = []
         label = clean_name(label)
-        for image_id in Listing(self.store.db).holding(class_id_of(self.store, label), after[0], limit + 1):
-            record = self.store.images.get(image_id)
-            found += [
-                FoundBox(image_id, record.path, record.revision, index, box.box)
-                for index, box in enumerate(self.store.revisions.get(image_id, record.revision).boxes)
-                if box.label == label and (image_id, index) > after
-            ]
+        holding = Listing(self.store.db).holding(class_id_of(self.store, label), after[0], limit + 1)
+        for start in range(0, len(holding), IMAGES_AT_ONCE):
+            for saved in self.store.revisions.current(holding[start : start + IMAGES_AT_ONCE]):
+                path = self.store.images.get(saved.image_id).path
+                found += [
+                    FoundBox(saved.image_id, path, saved.number, index, box.box)
+                    for index, box in enumerate(saved.boxes)
+                    if box.label == label and (saved.image_id, index) > after
+                ]
             if len(found) >= limit:
                 break
         return found[:limit]

@@ -2,23 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from iadet.errors import InputError, NotFoundError
+from iadet.errors import InputError, NotFoundError, StaleRevisionError
 from iadet.project.annotating import Annotating
 from iadet.project.browsing import FoundBox, class_id_of
 from iadet.project.checking import require_revision
-from iadet.project.undo import Undone, undo_batch
 from iadet.records import ImageView, Revision
-from iadet.store.batches import Batches
+from iadet.store.batches import BOX_EDITS, CLASS_EDITS, Batches
 from iadet.store.class_changes import ClassChanges
 from iadet.store.classes import clean_name
 from iadet.store.listing import Filter, Listing
+from iadet.store.slicing import Plan, Slices
+from iadet.store.undoing import Undone
 
-CLASS_EDITS = ("merge", "delete")
-BOX_EDITS = ("relabel", "remove")
-IMAGES_AT_ONCE = 1000
+Change = Callable[[Revision], None]
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Editing(Annotating):
         if colour is not None and not re.fullmatch("#[0-9a-fA-F]{6}", colour):
             raise InputError(f"the colour {colour!r} is not of the form #rrggbb")
         changes = ClassChanges(self.store.db)
-        with self.store.db.transaction():
+        with self.store.bulk.turn(), self.store.db.transaction():
             class_id = class_id_of(self.store, label)
             if name is not None:
                 name = clean_name(name)
@@ -68,17 +67,17 @@ class Editing(Annotating):
         An image finished when only one of the two existed counts as complete only if they were `synonyms`.
         """
         label, into, listing = clean_name(label), clean_name(into), Listing(self.store.db)
-        with self.store.db.transaction():
+        with self.store.bulk.turn():
             source, target = class_id_of(self.store, label), class_id_of(self.store, into)
             if source == target:
                 raise InputError(f"the class {label!r} cannot be merged into itself")
-            no_source, no_target = (listing.ids(Filter("unchecked", class_id)) for class_id in (source, target))
-            half_checked = no_target - no_source if synonyms else no_source - no_target
+            has, lacks = (source, target) if synonyms else (target, source)
+            half_checked = listing.ids(Filter("unchecked", lacks)) - listing.ids(Filter("unchecked", has))
 
             def merge(revision: Revision) -> None:
                 revision.boxes = [replace(b, label=into) if b.label == label else b for b in revision.boxes]
                 revision.rejected = [replace(p, label=into) if p.label == label else p for p in revision.rejected]
-                if revision.image_id in half_checked:
+                if revision.state == "done" and has in revision.covers and lacks not in revision.covers:
                     revision.covers ^= {target}
 
             return self._retire("merge", label, target, half_checked, merge)
@@ -90,86 +89,93 @@ class Editing(Annotating):
         def delete(revision: Revision) -> None:
             revision.boxes = [box for box in revision.boxes if box.label != label]
 
-        with self.store.db.transaction():
+        with self.store.bulk.turn():
             return self._retire("delete", label, None, set(), delete)
 
     def relabel_boxes(self, boxes: Sequence[FoundBox], label: str) -> BulkEdit:
         """Give boxes from `find_boxes` another class. If any of their images has changed since, none is."""
         label = clean_name(label)
-        with self.store.db.transaction():
-            chosen = self._by_image(boxes)
-            self.store.classes.ensure([label])
 
-            def relabel(revision: Revision) -> None:
-                for index in chosen[revision.image_id]:
-                    box = revision.boxes[index]
-                    revision.boxes[index] = replace(
-                        box, label=label, origin="drawn" if box.origin == "drawn" else "edited"
-                    )
+        def relabel(revision: Revision, chosen: set[int]) -> None:
+            for box in map(revision.boxes.__getitem__, chosen):
+                box.label, box.origin = label, "drawn" if box.origin == "drawn" else "edited"
 
-            return BulkEdit(self._rewrite("relabel", label, chosen, relabel), sum(map(len, chosen.values())))
+        return self._edit_boxes("relabel", label, boxes, relabel)
 
     def remove_boxes(self, boxes: Sequence[FoundBox]) -> BulkEdit:
         """Remove boxes from `find_boxes`. If any of their images has changed since, none is."""
-        with self.store.db.transaction():
-            chosen = self._by_image(boxes)
 
-            def remove(revision: Revision) -> None:
-                revision.boxes = [box for at, box in enumerate(revision.boxes) if at not in chosen[revision.image_id]]
+        def remove(revision: Revision, chosen: set[int]) -> None:
+            revision.boxes = [box for index, box in enumerate(revision.boxes) if index not in chosen]
 
-            return BulkEdit(self._rewrite("remove", "", chosen, remove), sum(map(len, chosen.values())))
+        return self._edit_boxes("remove", "", boxes, remove)
 
     def undo_edit(self, batch: int) -> Undone:
         """Take back a merge, a deletion or an edit of many boxes. Images changed since then stay as they are."""
-        batches = Batches(self.store.db)
-        with self.store.db.transaction():
-            edit = batches.get(batch)
+        with self.store.bulk.turn():
+            edit = Batches(self.store.db).get(batch)
             if edit.kind not in CLASS_EDITS + BOX_EDITS:
                 raise NotFoundError(f"there is no bulk edit {batch}")
             if edit.undone:
                 raise NotFoundError(f"the bulk edit {batch} is already undone")
-            if edit.kind in CLASS_EDITS:
-                if edit.source in self.store.classes.ids():
-                    raise InputError(f"there is a new class {edit.source!r}; rename it to bring the old one back")
-                ClassChanges(self.store.db).revive(batches.details(batch))
-            return undo_batch(self.store, batch)
+            if edit.kind in CLASS_EDITS and edit.source in self.store.classes.ids():
+                raise InputError(f"there is a new class {edit.source!r}; rename it to bring the old one back")
+            return self.store.bulk.undo(batch)
 
-    def _by_image(self, boxes: Sequence[FoundBox]) -> dict[int, set[int]]:
+    def _edit_boxes(
+        self, kind: str, label: str, boxes: Sequence[FoundBox], edit: Callable[[Revision, set[int]], None]
+    ) -> BulkEdit:
         if not boxes:
             raise InputError("no box was chosen")
         chosen: defaultdict[tuple[int, int], set[int]] = defaultdict(set)
         for box in boxes:
             chosen[box.image_id, box.revision].add(box.index)
-        for (image_id, number), indices in chosen.items():
-            require_revision(record := self.store.images.get(image_id), number)
-            if absent := indices.difference(range(len(self.store.revisions.get(image_id, number).boxes))):
-                raise NotFoundError(f"{record.path} has no box {min(absent)}")
-        return {image_id: indices for (image_id, _), indices in chosen.items()}
 
-    def _retire(
-        self, kind: str, label: str, heir: int | None, also: set[int], change: Callable[[Revision], None]
-    ) -> BulkEdit:
+        def change(revision: Revision) -> None:
+            if not (indices := chosen.get((revision.image_id, revision.number))):
+                raise StaleRevisionError(f"{self.store.images.get(revision.image_id).path} has changed meanwhile")
+            edit(revision, indices)
+
+        with self.store.bulk.turn():
+            records = {key: self.store.images.get(key[0]) for key in chosen}
+            counts = Listing(self.store.db).boxes_in([record.id for record in records.values()])
+            for (image_id, number), record in records.items():
+                require_revision(record, number)
+                if absent := chosen[image_id, number].difference(range(counts[image_id])):
+                    raise NotFoundError(f"{record.path} has no box {min(absent)}")
+            with self.store.bulk.job(counts) as slices:
+                self.store.classes.ensure([label] if label else [])
+                batch, _ = self._rewrite(slices, kind, label, change)
+                slices.end()
+        return BulkEdit(batch, sum(map(len, chosen.values())))
+
+    def _retire(self, kind: str, label: str, heir: int | None, also: set[int], change: Change) -> BulkEdit:
         class_id, listing = class_id_of(self.store, label), Listing(self.store.db)
-        boxes, images = listing.boxes_of(class_id), listing.ids(Filter(class_id=class_id)) | also
-        batch = self._rewrite(kind, label, images, change, class_id)
-        ClassChanges(self.store.db).retire(class_id, heir)
+        boxes, images = listing.boxes_of(class_id), sorted(also.union(listing.holding(class_id)))
+        with self.store.bulk.job(listing.boxes_in(images)) as slices:
+            batch, plan = self._rewrite(slices, kind, label, change, class_id)
+            with self.store.db.transaction():
+                slices.rewrite(listing.holding(class_id), plan)  # what people gave the class meanwhile
+                ClassChanges(self.store.db).retire(class_id, heir)
+                slices.end()
         return BulkEdit(batch, boxes)
 
     def _rewrite(
-        self, kind: str, source: str, images: Iterable[int], change: Callable[[Revision], None], details: object = None
-    ) -> int:
+        self, slices: Slices, kind: str, source: str, change: Change, details: object = None
+    ) -> tuple[int, Plan]:
         """Append a changed copy of each image's newest revision, all under one new batch."""
-        batch, live, ids = Batches(self.store.db).add(kind, source, details), self.store.classes.ids(), sorted(images)
-        for start in range(0, len(ids), IMAGES_AT_ONCE):
-            records = [self.store.images.get(image_id) for image_id in ids[start : start + IMAGES_AT_ONCE]]
-            revisions = [self.store.revisions.get(record.id, record.revision) for record in records]
+        with self.store.db.transaction():
+            batch = slices.begin(Batches(self.store.db).add(kind, source, details))
+
+        def plan(revisions: list[Revision]) -> list[Revision]:
+            live = self.store.classes.ids()
             for revision in revisions:
                 change(revision)
                 revision.number, revision.batch = revision.number + 1, batch
                 revision.shown, revision.author, revision.chosen_by = [], None, None
                 revision.rejected = [proposal for proposal in revision.rejected if proposal.label in live]
-            self.store.revisions.append(revisions)
-            for record in records:
-                if record.state == "skipped":
-                    self.store.images.set_state(record.id, "skipped")
-        return batch
+            return revisions
+
+        for ids in slices:
+            slices.rewrite(ids, plan)
+        return batch, plan

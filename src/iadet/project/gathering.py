@@ -37,6 +37,7 @@ def gather(store: Store, choice: Choice, report: ExportReport) -> tuple[list[Lab
 
 def _with_model_boxes(store: Store) -> Iterator[Revision]:
     """Each image's newest revision, with the boxes of `label_rest` that a person has not decided on."""
+    mark = store.bulk.settled_mark()
     pending = dict(ModelBoxes(store.db).all(store.revisions.present_names()))
 
     def joined(revision: Revision) -> Revision:
@@ -45,7 +46,7 @@ def _with_model_boxes(store: Store) -> Iterator[Revision]:
             revision.boxes += [Box(proposal.label, proposal.box, "model") for proposal in found]
         return revision
 
-    yield from map(joined, store.revisions.newest())
+    yield from map(joined, store.revisions.newest(until=mark))
     yield from (joined(Revision(image_id, 0, "unseen", [])) for image_id in list(pending))
 
 

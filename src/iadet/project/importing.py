@@ -15,10 +15,11 @@ from iadet.project.collector import collector_paused
 from iadet.project.exporting import EXPORTED_COCO
 from iadet.project.import_again import follow_class_changes, successors_of
 from iadet.project.import_sizes import VIEWS, check_sizes, turn_stored_boxes
-from iadet.project.import_writing import LABELS, PROPOSALS, ImportWriter, details_of, undo_import
+from iadet.project.import_writing import ImportWriter
 from iadet.project.reports import ImportReport, picture_notes
-from iadet.project.undo import Undone
-from iadet.store.batches import Batch, Batches
+from iadet.store.batches import IMPORTS, Batch, Batches
+from iadet.store.exchange import Exchange
+from iadet.store.undoing import Undone
 
 MIN_SCORE = 0.2
 HASH_SECONDS, MOST_HASHED = 0.25, 2000
@@ -85,8 +86,8 @@ class Importing(ProjectBase):
             intake.place_shapes(pairs, labels, report)
             listed = intake.source_classes(labels, pairs, files.path)
             report.classes = [item.name for item in listed]
-            progress("Saving", 0, 0)
-            writer = ImportWriter(self.store, files.path, listed, report)
+            progress("Saving", 0, len(pairs))
+            writer = ImportWriter(self.store, files.path, listed, report, progress)
             if as_proposals:
                 writer.write_proposals(pairs, min_score)
             else:
@@ -99,15 +100,15 @@ class Importing(ProjectBase):
 
     def imports(self) -> list[Batch]:
         """Every import so far, newest first."""
-        return Batches(self.store.db).all(LABELS, PROPOSALS)
+        return Batches(self.store.db).all(*IMPORTS)
 
     def undo_import(self, batch: int | None = None) -> Undone:
         """Take back an import, by default the latest that stands. Images changed since are left as they are."""
-        standing = [found.id for found in self.imports() if not found.undone]
-        if not standing or batch not in (None, *standing):
-            raise NotFoundError(f"there is no import {'' if batch is None else f'{batch} '}to undo")
-        with collector_paused():
-            return undo_import(self.store, standing[0] if batch is None else batch)
+        with self.store.bulk.turn(), collector_paused():
+            standing = [found.id for found in self.imports() if not found.undone]
+            if not standing or batch not in (None, *standing):
+                raise NotFoundError(f"there is no import {'' if batch is None else f'{batch} '}to undo")
+            return self.store.bulk.undo(standing[0] if batch is None else batch)
 
     def _numberings(self, ids_from: AnyPath | None, hints: Hints) -> list[Numbering]:
         if ids_from is not None:
@@ -118,7 +119,8 @@ class Importing(ProjectBase):
         exported = self.store.settings.get(EXPORTED_COCO)
         known = [Numbering("this project's COCO export", paths, names)] if exported else []
         for batch in self.imports():
-            known += [] if batch.undone else details_of(self.store, batch.id).numberings
+            if not batch.undone:
+                known += [Numbering(**fields) for fields in Exchange(self.store.db).details(batch.id).numberings]
         # Ultralytics gives an image the id that its file is named by. Which file of that name is decided later.
         stems = {stem(name_of(path)) for path in paths.values()}
         by_name = {name: name for name in (*stems, *paths.values(), *map(name_of, paths.values()))}

@@ -15,6 +15,7 @@ from iadet.errors import UnreadableImageError
 from iadet.files import replacing
 from iadet.formats.labels import Progress, silent, tracked
 from iadet.images.decode import load
+from iadet.images.overlap import overlapping
 from iadet.images.scan import sort_key
 from iadet.layout import Layout
 
@@ -72,7 +73,7 @@ def _fingerprints(layout: Layout, paths: Sequence[str], progress: Progress) -> F
     file, known = layout.cache / "fingerprints.msgpack", {}
     with suppress(OSError, msgspec.DecodeError):
         known = msgspec.msgpack.decode(file.read_bytes(), type=dict[str, bytes])
-    keys = [_key(layout.images, path) for path in paths]
+    keys = list(overlapping(lambda path: _key(layout.images, path), paths))
     if new := {key: layout.images / path for key, path in zip(keys, paths, strict=True) if key not in known}:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as threads:
             made = threads.map(_read, new.values())

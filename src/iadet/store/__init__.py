@@ -1,8 +1,11 @@
 """All SQL. One SQLite file is the truth about a project."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from iadet.errors import StorageError
+from iadet.store.bulk import Bulk
 from iadet.store.classes import Classes
 from iadet.store.database import Database
 from iadet.store.images import Images
@@ -21,3 +24,7 @@ class Store:
         self.classes = Classes(self.db)
         self.images = Images(self.db)
         self.revisions = Revisions(self.db, self.classes)
+        self.bulk = Bulk(self)
+        if not read_only:
+            with suppress(StorageError, OSError):  # a full or read-only disk: the project can still be looked at
+                self.bulk.recover()

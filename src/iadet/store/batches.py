@@ -5,10 +5,17 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from iadet.errors import NotFoundError
 from iadet.store.database import Database
+from iadet.store.images import PAGE
 
 SELECT = "SELECT id, kind, source, made_at, undone FROM batches"
+LABELS, PROPOSALS = IMPORTS = "import", "proposals"
+CLASS_EDITS = ("merge", "delete")
+BOX_EDITS = ("relabel", "remove")
+"""Kinds of batch."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +32,11 @@ class Batches:
         self._db = db
 
     def add(self, kind: str, source: str, details: object = None) -> int:
-        """Start a batch, in the transaction that writes its revisions. `details` is any JSON value."""
+        """Start a batch, in the transaction that writes its first revisions. `details` is kept as JSON."""
         return int(
             self._db.value(
                 "INSERT INTO batches (kind, source, made_at, details) VALUES (?, ?, ?, ?) RETURNING id",
-                *(kind, source, time.time(), json.dumps(details)),
+                *(kind, source, time.time(), json.dumps(msgspec.to_builtins(details))),
             )
         )
 
@@ -47,28 +54,20 @@ class Batches:
     def details(self, batch_id: int) -> Any:
         return json.loads(self._db.value("SELECT details FROM batches WHERE id = ?", batch_id))
 
+    def remove(self, batch_id: int) -> None:
+        """One that turned out to hold nothing."""
+        self._db.rows("DELETE FROM batches WHERE id = ?", batch_id)
+
     def set_undone(self, batch_id: int) -> None:
         self._db.rows("UPDATE batches SET undone = 1 WHERE id = ?", batch_id)
 
-    def touched(self, batch_id: int) -> list[tuple[int, int, bool]]:
-        """Of each image that the batch wrote: its id, its newest revision, and whether that is still the batch's."""
-        rows = self._db.rows(
-            """SELECT images.id, number, batch IS ?1 FROM images
-                JOIN revisions ON image_id = images.id AND number = revision
-                WHERE images.id IN (SELECT image_id FROM revisions WHERE batch = ?1)""",
-            batch_id,
-        )
-        return [(image_id, number, bool(untouched)) for image_id, number, untouched in rows]
-
-    def number_before(self, image_id: int) -> int:
-        """The image's newest revision that is of no undone batch."""
-        return int(
-            self._db.value(
-                """SELECT coalesce(max(number), 0) FROM revisions LEFT JOIN batches ON batches.id = batch
-                    WHERE image_id = ? AND NOT coalesce(undone, 0)""",
-                image_id,
-            )
-        )
+    def images(self, batch_id: int) -> list[int]:
+        """Those that the batch wrote."""
+        found, last = set[int](), self._db.value("SELECT coalesce(max(id), 0) FROM revisions")
+        for start in range(0, last, PAGE):
+            sql = "SELECT json_group_array(image_id) FROM revisions WHERE id > ? AND id <= ? AND batch = ?"
+            found.update(self._db.json(sql, start, start + PAGE, batch_id))
+        return sorted(found)
 
     def heirs(self) -> dict[str, str]:
         """The class in use for each name that an earlier revision may hold. Deleted classes have none."""

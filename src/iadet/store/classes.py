@@ -31,11 +31,11 @@ class Classes:
 
     def ids(self) -> dict[str, int]:
         """The id of each class in use, by name."""
-        return dict(self._db.rows("SELECT name, id FROM classes WHERE NOT retired ORDER BY id"))
+        return {name: class_id for class_id, name in self._names("NOT retired").items()}
 
     def names(self) -> dict[int, str]:
         """The name of every class there has been, by id."""
-        return dict(self._db.rows("SELECT id, name FROM classes"))
+        return self._names("1")
 
     def ensure(self, names: Iterable[str]) -> dict[str, int]:
         """Add those of `names` that are new. Returns `ids()`."""
@@ -51,4 +51,8 @@ class Classes:
                     coalesce((SELECT max(yolo_id) FROM classes), -1) + 1)""",
                 new,
             )
-            return self.ids()
+            return self.ids() if new else known
+
+    def _names(self, where: str) -> dict[int, str]:
+        """In order of id. Every save asks several times."""
+        return dict(sorted(self._db.json(f"SELECT json_group_array(json_array(id, name)) FROM classes WHERE {where}")))

@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from iadet.errors import StorageError
 from iadet.store.schema import APPLICATION_ID, MIGRATIONS
 
@@ -58,6 +60,12 @@ class Database:
     def is_durable(self) -> bool:
         return bool(self.value("PRAGMA synchronous"))
 
+    @property
+    def in_transaction(self) -> bool:
+        """Whether this thread is."""
+        with self._lock:
+            return self._connection.in_transaction
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()
@@ -70,6 +78,10 @@ class Database:
         """The first column of the first row, or None."""
         found = self.rows(sql, *values)
         return found[0][0] if found else None
+
+    def json(self, sql: str, *values: object) -> Any:
+        """A value that is JSON. Each row hands the interpreter to a busy thread, so one row is quicker than many."""
+        return msgspec.json.decode(self.value(sql, *values))
 
     def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction():

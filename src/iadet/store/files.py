@@ -57,12 +57,6 @@ class Files:
             json.dumps(list(ids)),
         )
 
-    def revised(self, after: int, until: int) -> Iterator[int]:
-        """The image of each revision between two marks."""
-        for start in range(after, until, PAGE):
-            sql = "SELECT image_id FROM revisions WHERE id > ? AND id <= ?"
-            yield from (image_id for (image_id,) in self._db.rows(sql, start, min(start + PAGE, until)))
-
     def changed(self) -> list[int]:
         return [image_id for (image_id,) in self._db.rows("SELECT id FROM images WHERE changed")]
 

@@ -8,7 +8,7 @@ from typing import Literal
 from iadet.records import ImageRecord
 from iadet.store.database import Database
 from iadet.store.files import UNUSABLE, sort_key
-from iadet.store.images import COLUMNS, to_record
+from iadet.store.images import COLUMNS, PAGE, to_record
 
 Subset = Literal["unseen", "in_progress", "skipped", "done", "flagged", "changed", "unusable", "empty", "unchecked"]
 
@@ -23,10 +23,12 @@ COUNTED = {
     "unusable": UNUSABLE,
 }
 EMPTY = "state = 'done' AND NOT EXISTS (SELECT 1 FROM box_counts WHERE image_id = id AND coalesce(class_id = ?, 1))"
-UNCHECKED = """state = 'done' AND (SELECT covers FROM revisions WHERE image_id = images.id AND number = revision) IN (
-    SELECT id FROM class_sets WHERE EXISTS (
-        SELECT 1 FROM classes WHERE NOT retired AND coalesce(classes.id = ?, 1)
-        AND classes.id NOT IN (SELECT value FROM json_each(members))))"""
+LACKING = """(SELECT id FROM class_sets WHERE EXISTS (
+    SELECT 1 FROM classes WHERE NOT retired AND coalesce(classes.id = ?, 1)
+    AND classes.id NOT IN (SELECT value FROM json_each(members))))"""
+# The first term spares the look at every image where all confirmations covered the class.
+UNCHECKED = f"""EXISTS {LACKING} AND state = 'done'
+    AND (SELECT covers FROM revisions WHERE image_id = images.id AND number = revision) IN {LACKING}"""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Filter:
         terms, values = ["1"], list[object]()
         if self.subset == "unchecked":
             terms.append(UNCHECKED)
-            values.append(self.class_id)
+            values += [self.class_id] * 2
         elif self.subset == "empty":
             terms.append(EMPTY)
             values.append(self.class_id)
@@ -95,7 +97,7 @@ class Listing:
 
     def ids(self, matching: Filter) -> set[int]:
         where, values = matching.where()
-        return {image_id for (image_id,) in self._db.rows(f"SELECT id FROM images WHERE {where}", *values)}
+        return set(self._db.json(f"SELECT json_group_array(id) FROM images WHERE {where}", *values))
 
     def place(self, matching: Filter, image_id: int) -> Place:
         where, values = matching.where()
@@ -108,25 +110,19 @@ class Listing:
         )
 
     def boxes_in(self, image_ids: list[int]) -> dict[int, int]:
-        rows = self._db.rows(
-            """SELECT image_id, sum(count) FROM box_counts
-                WHERE image_id IN (SELECT value FROM json_each(?)) GROUP BY image_id""",
-            json.dumps(image_ids),
-        )
-        return dict(rows)
+        sql = "SELECT json_group_array((SELECT coalesce(sum(count), 0) FROM box_counts WHERE image_id = value))"
+        counts = []
+        for start in range(0, len(image_ids), PAGE):
+            counts += self._db.json(f"{sql} FROM json_each(?)", json.dumps(image_ids[start : start + PAGE]))
+        return dict(zip(image_ids, counts, strict=True))
 
     def boxes_of(self, class_id: int) -> int:
         return int(self._db.value("SELECT coalesce(sum(count), 0) FROM box_counts WHERE class_id = ?", class_id))
 
-    def holding(self, class_id: int, first: int, limit: int) -> list[int]:
+    def holding(self, class_id: int, first: int = 0, limit: int = -1) -> list[int]:
         """Ids, from `first` up, of the images that hold a box of the class."""
-        rows = self._db.rows(
-            "SELECT image_id FROM box_counts WHERE class_id = ? AND image_id >= ? ORDER BY image_id LIMIT ?",
-            class_id,
-            first,
-            limit,
-        )
-        return [image_id for (image_id,) in rows]
+        sql = "SELECT image_id FROM box_counts WHERE class_id = ? AND image_id >= ? ORDER BY image_id LIMIT ?"
+        return sorted(self._db.json(f"SELECT json_group_array(image_id) FROM ({sql})", class_id, first, limit))
 
     def version(self) -> tuple[int, int]:
         """Differs after any write, by this process or another."""

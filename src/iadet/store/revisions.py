@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import msgspec
 
 from iadet.records import Proposal, Revision
 from iadet.store.batches import Batches
@@ -16,6 +17,17 @@ from iadet.store.model_boxes import ModelBoxes
 SELECT = """SELECT revisions.id, image_id, number, revisions.state, boxes, members, shown, rejected,
     author, saved_at, batch, chosen_by FROM revisions JOIN class_sets ON class_sets.id = covers"""
 PAGE = 500
+EMPTY = "[]"
+
+
+class Encoded(NamedTuple):
+    """Revisions that are ready to be inserted."""
+
+    revisions: Sequence[Revision]
+    texts: list[tuple[str, str, str]]
+    """Of each: its boxes, the proposals shown, and those rejected."""
+    counts: str
+    """JSON: by image id and class id, the number of boxes."""
 
 
 class Revisions:
@@ -26,36 +38,67 @@ class Revisions:
 
     def append(self, revisions: Sequence[Revision]) -> None:
         """Make each of `revisions` its image's newest. Their classes must exist."""
-        now = time.time()
         with self._db.transaction():
-            ids = self._classes.ids()
-            sets = {covers: self._class_set(covers) for covers in {r.covers for r in revisions}}
-            self._db.many(
-                """INSERT INTO revisions (image_id, number, state, covers, author, saved_at, batch, chosen_by,
-                    boxes, shown, rejected) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-                (
-                    (
-                        *(r.image_id, r.number, r.state, sets[r.covers], r.author, now, r.batch, r.chosen_by),
-                        encode_boxes(r.boxes, ids),
-                        encode_proposals(r.shown, ids),
-                        encode_proposals(r.rejected, ids),
-                    )
-                    for r in revisions
-                ),
+            self.insert(self.encode(revisions))
+
+    def encode(self, revisions: Sequence[Revision]) -> Encoded:
+        """The part of `append` that needs no lock."""
+        ids, texts, counts = self._classes.ids(), [], dict[int, dict[int, int]]()
+        for r in revisions:
+            shown = encode_proposals(r.shown, ids) if r.shown else EMPTY
+            texts.append(
+                (encode_boxes(r.boxes, ids), shown, encode_proposals(r.rejected, ids) if r.rejected else EMPTY)
             )
-            self._db.many(
-                "UPDATE images SET revision = ?, state = ? WHERE id = ?",
-                ((r.number, r.state, r.image_id) for r in revisions),
-            )
-            self._db.many("DELETE FROM box_counts WHERE image_id = ?", ((r.image_id,) for r in revisions))
-            self._db.many(
-                "INSERT INTO box_counts VALUES (?, ?, ?)",
-                (
-                    (r.image_id, ids[label], count)
-                    for r in revisions
-                    for label, count in Counter([box.label for box in r.boxes]).items()
-                ),
-            )
+            counts[r.image_id] = tally = dict[int, int]()
+            for box in r.boxes:
+                class_id = ids[box.label]
+                tally[class_id] = tally.get(class_id, 0) + 1
+        return Encoded(revisions, texts, msgspec.json.encode(counts).decode())
+
+    def insert(self, encoded: Encoded, *, keep_skipped: bool = False) -> None:
+        """With `keep_skipped`, a skipped image stays so unless it is now done."""
+        now, mark = time.time(), self.last_change()
+        sets = {covers: self._class_set(covers) for covers in {r.covers for r in encoded.revisions}}
+        self._db.many(
+            """INSERT INTO revisions (image_id, number, state, covers, author, saved_at, batch, chosen_by,
+                boxes, shown, rejected) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (
+                (r.image_id, r.number, r.state, sets[r.covers], r.author, now, r.batch, r.chosen_by, *texts)
+                for r, texts in zip(encoded.revisions, encoded.texts, strict=True)
+            ),
+        )
+        self._db.rows(
+            """UPDATE images SET (revision, state) = (
+                SELECT number, iif(?2 AND images.state = 'skipped' AND state != 'done', 'skipped', state)
+                FROM revisions WHERE image_id = images.id ORDER BY number DESC LIMIT 1)
+                WHERE id IN (SELECT image_id FROM revisions WHERE id > ?1)""",
+            mark,
+            keep_skipped,
+        )
+        self._db.rows("DELETE FROM box_counts WHERE image_id IN (SELECT image_id FROM revisions WHERE id > ?)", mark)
+        self._db.rows(
+            """INSERT INTO box_counts SELECT image.key, class.key, class.value
+                FROM json_each(?) AS image, json_each(image.value) AS class""",
+            encoded.counts,
+        )
+
+    def current(self, image_ids: Sequence[int]) -> list[Revision]:
+        """The newest revision of each of these images."""
+        return self._each(image_ids, "SELECT revision FROM images WHERE id = value")
+
+    def standing(self, image_ids: Sequence[int]) -> list[Revision]:
+        """The newest revision of each that is of no undone batch."""
+        return self._each(
+            image_ids,
+            """SELECT max(number) FROM revisions LEFT JOIN batches ON batches.id = batch
+                WHERE image_id = value AND NOT coalesce(undone, 0)""",
+        )
+
+    def revised(self, after: int, until: int) -> Iterator[int]:
+        """The image of each revision between two marks."""
+        for start in range(after, until, PAGE):
+            sql = "SELECT json_group_array(image_id) FROM revisions WHERE id > ? AND id <= ?"
+            yield from self._db.json(sql, start, min(start + PAGE, until))
 
     def get(self, image_id: int, number: int) -> Revision:
         """Revision 0 is the empty one that every image starts with."""
@@ -86,19 +129,32 @@ class Revisions:
             yield from self._decode(rows)
             after = rows[-1][0]
 
-    def imported_proposals(self, image_id: int) -> list[Proposal] | None:
-        """What the latest stored output of a model, imported or the project's own, holds for the image."""
+    def imported_proposals(self, image_id: int, names: dict[int, str] | None = None) -> list[Proposal] | None:
+        """What the latest stored output of a model, imported or the project's own, holds for the image.
+
+        `names` is `present_names()`, from a caller who asks about many images.
+        """
         text = self._db.value(
             """SELECT proposals FROM imported_proposals JOIN batches ON batches.id = batch
                 WHERE image_id = ? AND NOT undone ORDER BY batch DESC""",
             image_id,
         )
-        return None if text is None else decode_proposals(text, self.present_names())
+        return None if text is None else decode_proposals(text, names or self.present_names())
 
     def present_names(self) -> dict[int, str]:
         """By class id. Stored proposals are never rewritten, so those of a merged class take its heir's name."""
         heirs = Batches(self._db).heirs()
         return {class_id: heirs.get(name, name) for class_id, name in self._classes.names().items()}
+
+    def _each(self, image_ids: Sequence[int], number: str) -> list[Revision]:
+        """`number` is the query for the revision of the image `value`."""
+        rows = self._db.rows(
+            f"""{SELECT} WHERE revisions.id IN (SELECT (
+                SELECT id FROM revisions WHERE image_id = value AND number = ({number})) FROM json_each(?))""",
+            json.dumps(image_ids),
+        )
+        found = {revision.image_id: revision for revision in self._decode(rows)}
+        return [found.get(image_id) or Revision(image_id, 0, "unseen", []) for image_id in image_ids]
 
     def _class_set(self, covers: frozenset[int]) -> int:
         members = json.dumps(sorted(covers))

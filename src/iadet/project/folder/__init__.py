@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from iadet.errors import NotFoundError, StorageError, UnreadableImageError
-from iadet.images.decode import read_header
+from iadet.images.decode import Header, read_header
 from iadet.images.scan import look
 from iadet.project.folder.content import Contents, as_listed, labelled_content
 from iadet.project.folder.pace import Pace
@@ -115,15 +115,16 @@ class ImageFolder:
         self, ids: Iterable[int], on_progress: Callable[[int], object] | None = None, *, pace: Pace = FULL_SPEED
     ) -> None:
         """Read the headers that are still unread. `on_progress` gets the number of further images dealt with."""
-        ids, root = list(ids), str(self.root)
+        ids = list(ids)
         for start in range(0, len(ids), HEADERS_AT_ONCE):
             page, headers, causes = ids[start : start + HEADERS_AT_ONCE], [], {}
-            for image_id, path, modified_ns in self._files.unmeasured(page):
-                pace.pause()
-                try:
-                    headers.append((image_id, modified_ns, read_header(f"{root}/{path}")))
-                except UnreadableImageError as error:
-                    causes[image_id] = error.cause
+            unread = self._files.unmeasured(page)
+            found = pace.map(_header_or_cause, [f"{self.root}/{path}" for _, path, _ in unread])
+            for (image_id, _, modified_ns), header in zip(unread, found, strict=True):
+                if isinstance(header, Header):
+                    headers.append((image_id, modified_ns, header))
+                else:
+                    causes[image_id] = header
             pace.pause()
             if headers or causes:
                 unusable = [self._unusable(record, causes[record.id]) for record in self._files.records(list(causes))]
@@ -138,7 +139,7 @@ class ImageFolder:
         deadline = time.monotonic() + seconds
         with self._hash_lock:
             mark = self._store.revisions.last_change()
-            self._to_hash += self._files.revised(self._hashed_mark, mark)
+            self._to_hash += self._store.revisions.revised(self._hashed_mark, mark)
             self._hashed_mark = mark
             while self._to_hash and time.monotonic() < deadline:
                 page, hashed = self._to_hash[-DIGESTS_AT_ONCE:], []
@@ -190,6 +191,13 @@ class ImageFolder:
             if not os.path.isdir(self.root / parent):  # noqa: PTH112 - Path.is_dir raises if it may not look
                 return f"{parent}/" if parent.name else ""
         return None
+
+
+def _header_or_cause(path: str) -> Header | str:
+    try:
+        return read_header(path)
+    except UnreadableImageError as error:
+        return error.cause
 
 
 def _needs_digest(record: ImageRecord) -> bool:

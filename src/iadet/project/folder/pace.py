@@ -2,11 +2,14 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from iadet.images.overlap import overlapping
+
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 BURST_SECONDS = 0.004
 LONGEST_REST_SECONDS = 0.25
@@ -31,6 +34,9 @@ class Pace:
         """Encloses each transaction."""
         yield
 
+    def map(self, read: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        return overlapping(read, items)
+
     def batches(self, items: Sequence[Item]) -> Iterator[Sequence[Item]]:
         return (items[start : start + self.batch] for start in range(0, len(items), self.batch))
 
@@ -52,6 +58,11 @@ class Gentle(Pace):
         start = time.monotonic()
         yield
         self._rest(min(REST_AFTER_WRITING * (time.monotonic() - start), LONGEST_REST_SECONDS))
+
+    def map(self, read: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        for item in items:
+            self.pause()
+            yield read(item)
 
     def _rest(self, seconds: float) -> None:
         if self._stop.wait(seconds):

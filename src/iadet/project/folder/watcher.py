@@ -37,7 +37,7 @@ class Watcher:
 
     def __init__(self, folder: "ImageFolder", store: Store, on_checked: Callable[[ScanSummary], None] | None) -> None:
         self._folder, self._files, self._on_checked = folder, Files(store.db), on_checked
-        self._db, self._fault = store.db, ""
+        self._store, self._fault = store, ""
         self.stop = threading.Event()
         self._pace = Gentle(self.stop)
         self._latest: Scan | None = None
@@ -56,7 +56,8 @@ class Watcher:
     def _step(self) -> float:
         """Do what is due, and return how long to wait."""
         try:
-            self._db.follow_file()
+            self._store.db.follow_file()
+            self._store.bulk.recover()
             if time.monotonic() >= self._scan_due or self._folders_changed():
                 self._scan()
             hashed = self._folder.hash_labelled(SLICE_SECONDS, self._pace)
