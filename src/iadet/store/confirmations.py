@@ -20,7 +20,7 @@ class Confirmation(NamedTuple):
 
 def confirmations(db: Database, names: dict[int, str], after: int, until: int) -> Iterator[Confirmation]:
     """Revisions between two marks by which a person, not an import, made an unfinished image done."""
-    while rows := db.rows(
+    for rows in db.pages(
         f"""SELECT id, image_id, saved_at, boxes, shown FROM revisions
             WHERE id > ? AND id <= ? AND state = 'done' AND batch IS NULL AND NOT EXISTS (
                 SELECT 1 FROM revisions AS earlier WHERE earlier.image_id = revisions.image_id
@@ -30,4 +30,3 @@ def confirmations(db: Database, names: dict[int, str], after: int, until: int) -
     ):
         for mark, image_id, saved_at, boxes, shown in rows:
             yield Confirmation(mark, image_id, saved_at, decode_boxes(boxes, names), decode_proposals(shown, names))
-        after = rows[-1][0]

@@ -1,5 +1,6 @@
 """The SQLite connection: durability, transactions and migrations."""
 
+import math
 import sqlite3
 import threading
 import time
@@ -15,7 +16,8 @@ from iadet.store.schema import APPLICATION_ID, MIGRATIONS
 
 LOCK_WAIT_SECONDS = 60
 PROJECT_ID = "SELECT value FROM settings WHERE name = 'id'"
-PAGES_PER_STEP, REST_SECONDS = 512, 0.0005
+AMONG = "IN (SELECT value FROM json_each(?))"
+PAGES_PER_STEP, REST_SECONDS, MOST_RESTARTS = 512, 0.0005, 2
 CHECK_THE_DRIVE = "check that its drive is connected and has room, and try again. Earlier saves are safe"
 RESTORE = "it is damaged, and `iadet restore` brings back the latest backup"
 ADVICE = {
@@ -83,6 +85,12 @@ class Database:
         """A value that is JSON. Each row hands the interpreter to a busy thread, so one row is quicker than many."""
         return msgspec.json.decode(self.value(sql, *values))
 
+    def pages(self, sql: str, after: int, *values: object) -> Iterator[list[Any]]:
+        """A long read, between whose pages saves go on. `sql` has a limit, and takes the first column's last value."""
+        while rows := self.rows(sql, after, *values):
+            yield rows
+            after = rows[-1][0]
+
     def many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction():
             self._connection.executemany(sql, rows)
@@ -125,9 +133,17 @@ class Database:
             self._connection, self._file = connection, file
 
     def copy_to(self, target: Path) -> None:
-        """A consistent copy. Other threads get the store between its steps, and what they write is included."""
+        """A consistent copy. Other threads get the store between its steps, and what they write is included.
 
-        def give_way(*_: int) -> None:
+        A write by another process starts it again. After a few of those it is made in one step, so that it ends.
+        """
+        left, restarts = math.inf, 0
+
+        def give_way(status: int, remaining: int, _: int) -> None:
+            nonlocal left, restarts
+            left, restarts = remaining, restarts + (status == sqlite3.SQLITE_OK and remaining >= left)
+            if restarts > MOST_RESTARTS:
+                raise InterruptedError
             self._lock.release()
             try:
                 time.sleep(REST_SECONDS)
@@ -136,7 +152,10 @@ class Database:
 
         with self._access(target), closing(sqlite3.connect(target)) as copy:
             copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-            self._connection.backup(copy, pages=PAGES_PER_STEP, progress=give_way)
+            try:
+                self._connection.backup(copy, pages=PAGES_PER_STEP, progress=give_way)
+            except InterruptedError:
+                self._connection.backup(copy)
 
     @contextmanager
     def _access(self, file: Path | None = None) -> Iterator[None]:

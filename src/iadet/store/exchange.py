@@ -9,11 +9,10 @@ import msgspec
 
 from iadet.records import Proposal, Split
 from iadet.store.batches import Batches
-from iadet.store.database import Database
+from iadet.store.database import AMONG, Database
 from iadet.store.encoding import encode_proposals
 from iadet.store.settings import Settings
 
-AMONG = "IN (SELECT value FROM json_each(?))"
 RELEASED = "released_classes"
 """A setting: retired classes whose COCO and YOLO ids are free, since they came with an import that was undone."""
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from iadet.images.decode import Header
 from iadet.images.scan import Found, sort_key
 from iadet.records import ImageRecord
-from iadet.store.database import Database
+from iadet.store.database import AMONG, Database
 from iadet.store.images import COLUMNS, to_record
 
 __all__ = ["Files", "Stamp", "shuffle_key", "sort_key"]
@@ -16,7 +16,6 @@ Stamp = tuple[int, int, int, int]
 """An image's id, bytes, modified_ns and whether it is missing."""
 
 PAGE = 1000
-AMONG = "id IN (SELECT value FROM json_each(?))"
 HOLDS_WORK = "(revision > 0 OR EXISTS (SELECT 1 FROM imported_proposals WHERE image_id = images.id))"
 # Spelled as in the partial index, or SQLite would not use it.
 UNUSABLE = "(problem IS NOT NULL OR missing)"
@@ -35,17 +34,13 @@ class Files:
 
     def stamps(self) -> Iterator[dict[str, Stamp]]:
         """Pages of all images, by path."""
-        last = 0
-        while rows := self._db.rows(
-            f"SELECT path, id, bytes, modified_ns, missing FROM images WHERE id > ? ORDER BY id LIMIT {PAGE}", last
-        ):
-            yield {row[0]: row[1:] for row in rows}
-            last = rows[-1][1]
+        sql = f"SELECT id, bytes, modified_ns, missing, path FROM images WHERE id > ? ORDER BY id LIMIT {PAGE}"
+        return ({row[4]: row[:4] for row in rows} for rows in self._db.pages(sql, 0))
 
     def records(self, ids: Sequence[int], where: str = "1") -> Iterator[ImageRecord]:
         for start in range(0, len(ids), PAGE):
             page = json.dumps(list(ids[start : start + PAGE]))
-            yield from map(to_record, self._db.rows(f"SELECT {COLUMNS} FROM images WHERE {AMONG} AND {where}", page))
+            yield from map(to_record, self._db.rows(f"SELECT {COLUMNS} FROM images WHERE id {AMONG} AND {where}", page))
 
     def holding_work(self, ids: Sequence[int]) -> set[int]:
         return {record.id for record in self.records(ids, HOLDS_WORK)}
@@ -53,9 +48,15 @@ class Files:
     def unmeasured(self, ids: Sequence[int]) -> list[tuple[int, str, int]]:
         """Id, path and modified_ns of those of `ids` whose header is still to be read."""
         return self._db.rows(
-            f"SELECT id, path, modified_ns FROM images WHERE {AMONG} AND width = 0 AND NOT {UNUSABLE}",
+            f"SELECT id, path, modified_ns FROM images WHERE id {AMONG} AND width = 0 AND NOT {UNUSABLE}",
             json.dumps(list(ids)),
         )
+
+    def revised(self, after: int, until: int) -> Iterator[int]:
+        """The image of each revision between two marks."""
+        for start in range(after, until, PAGE):
+            sql = "SELECT json_group_array(image_id) FROM revisions WHERE id > ? AND id <= ?"
+            yield from self._db.json(sql, start, min(start + PAGE, until))
 
     def changed(self) -> list[int]:
         return [image_id for (image_id,) in self._db.rows("SELECT id FROM images WHERE changed")]
@@ -115,14 +116,14 @@ class Files:
     def move(self, moves: Sequence[tuple[ImageRecord, str]]) -> bool:
         """Give each image its new path, in place of any image there that holds no work. All or none."""
         ids, targets = {record.id for record, _ in moves}, json.dumps([path for _, path in moves])
-        at_targets = "path IN (SELECT value FROM json_each(?))"
+        at_targets = f"path {AMONG}"
         with self._db.transaction():
             in_the_way = self._db.rows(f"SELECT id FROM images WHERE {at_targets} AND {HOLDS_WORK}", targets)
-            paths = dict(self._db.rows(f"SELECT id, path FROM images WHERE {AMONG}", json.dumps(list(ids))))
+            paths = dict(self._db.rows(f"SELECT id, path FROM images WHERE id {AMONG}", json.dumps(list(ids))))
             if any(row[0] not in ids for row in in_the_way) or any(paths.get(r.id) != r.path for r, _ in moves):
                 return False
             # No relative path starts with a slash, so two images can swap names.
-            self._db.rows(f"UPDATE images SET path = '/' || id WHERE {AMONG}", json.dumps(list(ids)))
+            self._db.rows(f"UPDATE images SET path = '/' || id WHERE id {AMONG}", json.dumps(list(ids)))
             self._db.rows(f"DELETE FROM images WHERE {at_targets}", targets)
             self._db.many(
                 "UPDATE images SET path = ?, sort_key = ? WHERE id = ?",
@@ -133,7 +134,7 @@ class Files:
     def forget(self, ids: Collection[int]) -> None:
         """Drop those of `ids` that are missing and of which nobody said anything."""
         self._db.rows(
-            f"""DELETE FROM images WHERE {AMONG} AND missing AND state = 'unseen' AND NOT flagged AND split IS NULL
+            f"""DELETE FROM images WHERE id {AMONG} AND missing AND state = 'unseen' AND NOT flagged AND split IS NULL
                 AND NOT {HOLDS_WORK}""",
             json.dumps(list(ids)),
         )

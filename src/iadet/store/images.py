@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from iadet.errors import NotFoundError
 from iadet.records import ImageRecord, State
-from iadet.store.database import Database
+from iadet.store.database import AMONG, Database
 
 COLUMNS = ", ".join(f"images.{column.name}" for column in fields(ImageRecord))
 USABLE = "problem IS NULL AND NOT missing"
@@ -39,10 +39,8 @@ class Images:
 
     def all(self) -> Iterator[ImageRecord]:
         """Every image by id, read a page at a time so that saves go on meanwhile."""
-        last = 0
-        while rows := self._db.rows(f"SELECT {COLUMNS} FROM images WHERE id > ? ORDER BY id LIMIT {PAGE}", last):
+        for rows in self._db.pages(f"SELECT {COLUMNS} FROM images WHERE id > ? ORDER BY id LIMIT {PAGE}", 0):
             yield from map(to_record, rows)
-            last = rows[-1][0]
 
     def first_open(self, by: Literal["sort_key", "shuffle_key"], count: int, without: Collection[int]) -> list[int]:
         """Ids of images that are still to be labelled."""
@@ -50,7 +48,7 @@ class Images:
         index = "open_by_name" if by == "sort_key" else "open_shuffled"
         rows = self._db.rows(
             f"""SELECT id FROM images INDEXED BY {index}
-                WHERE {OPEN} AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY {by} LIMIT ?""",
+                WHERE {OPEN} AND id NOT {AMONG} ORDER BY {by} LIMIT ?""",
             json.dumps(list(without)),
             count,
         )
@@ -58,7 +56,7 @@ class Images:
 
     def still_open(self, ids: Collection[int]) -> set[int]:
         rows = self._db.rows(
-            f"SELECT id FROM images NOT INDEXED WHERE id IN (SELECT value FROM json_each(?)) AND {OPEN}",
+            f"SELECT id FROM images NOT INDEXED WHERE id {AMONG} AND {OPEN}",
             json.dumps(list(ids)),
         )
         return {image_id for (image_id,) in rows}

@@ -70,14 +70,12 @@ class ModelBoxes:
 
     def _shown(self, column: str) -> Iterator[tuple[int, Any]]:
         """Of the open images on which the editor shows them: a later import's proposals hide them."""
-        last = 0
-        while rows := self._db.rows(
+        for rows in self._db.pages(
             f"""SELECT image_id, {column} FROM imported_proposals AS ours CROSS JOIN images ON images.id = image_id
                 WHERE image_id > ? AND +{OURS} AND {OPEN} AND NOT EXISTS (
                     SELECT 1 FROM imported_proposals AS later JOIN batches ON batches.id = later.batch
                     WHERE later.image_id = ours.image_id AND later.batch > ours.batch AND NOT undone)
                 ORDER BY image_id LIMIT {PAGE}""",
-            last,
+            0,
         ):
             yield from rows
-            last = rows[-1][0]

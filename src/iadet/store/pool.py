@@ -3,10 +3,8 @@
 import json
 from collections.abc import Collection, Iterator
 
-from iadet.store.database import Database
-from iadet.store.images import OPEN, USABLE
-
-PAGE = 2000
+from iadet.store.database import AMONG, Database
+from iadet.store.images import OPEN, PAGE, USABLE
 
 
 class Pool:
@@ -18,19 +16,17 @@ class Pool:
 
     def files(self, after: int) -> Iterator[list[tuple[int, int, bool]]]:
         """Pages of each usable image's id, a number that changes with its file, and whether it is open."""
-        while rows := self._db.rows(
+        return self._db.pages(
             f"""SELECT id, modified_ns + bytes, {OPEN} FROM images NOT INDEXED
                 WHERE id > ? AND {USABLE} ORDER BY id LIMIT {PAGE}""",
             after,
-        ):
-            yield rows
-            after = rows[-1][0]
+        )
 
     def untouched(self, ids: Collection[int]) -> dict[int, str]:
         """The paths of those of `ids` that are open and unseen."""
         rows = self._db.rows(
             f"""SELECT id, path FROM images NOT INDEXED
-                WHERE id IN (SELECT value FROM json_each(?)) AND state = 'unseen' AND {USABLE}""",
+                WHERE id {AMONG} AND state = 'unseen' AND {USABLE}""",
             json.dumps(list(ids)),
         )
         return dict(rows)

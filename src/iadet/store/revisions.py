@@ -94,12 +94,6 @@ class Revisions:
                 WHERE image_id = value AND NOT coalesce(undone, 0)""",
         )
 
-    def revised(self, after: int, until: int) -> Iterator[int]:
-        """The image of each revision between two marks."""
-        for start in range(after, until, PAGE):
-            sql = "SELECT json_group_array(image_id) FROM revisions WHERE id > ? AND id <= ?"
-            yield from self._db.json(sql, start, min(start + PAGE, until))
-
     def get(self, image_id: int, number: int) -> Revision:
         """Revision 0 is the empty one that every image starts with."""
         found = self._decode(self._db.rows(f"{SELECT} WHERE image_id = ? AND number = ?", image_id, number))
@@ -119,7 +113,7 @@ class Revisions:
         It is read a page at a time: saves go on meanwhile, and do not change the result.
         """
         until = self.last_change() if until is None else until
-        while rows := self._db.rows(
+        for rows in self._db.pages(
             f"""{SELECT} WHERE revisions.id > ?1 AND revisions.id <= ?2 AND NOT EXISTS (
                 SELECT 1 FROM revisions AS later WHERE later.image_id = revisions.image_id
                 AND later.number > revisions.number AND later.id <= ?2) ORDER BY revisions.id LIMIT {PAGE}""",
@@ -127,7 +121,6 @@ class Revisions:
             until,
         ):
             yield from self._decode(rows)
-            after = rows[-1][0]
 
     def imported_proposals(self, image_id: int, names: dict[int, str] | None = None) -> list[Proposal] | None:
         """What the latest stored output of a model, imported or the project's own, holds for the image.

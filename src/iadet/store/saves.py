@@ -23,7 +23,7 @@ class Save(NamedTuple):
 
 def saves(db: Database, after: int) -> Iterator[Save]:
     """Every revision since the mark `after`, oldest first."""
-    while rows := db.rows(
+    for rows in db.pages(
         f"""SELECT revisions.id, image_id, number, state = 'done', json_array_length(boxes), saved_at, author,
             batch IS NOT NULL, chosen_by, (batch IS NULL AND state != 'unseen') OR (kind = 'empty' AND state = 'done')
             FROM revisions LEFT JOIN batches ON batches.id = batch
@@ -31,19 +31,16 @@ def saves(db: Database, after: int) -> Iterator[Save]:
         after,
     ):
         yield from map(Save._make, rows)
-        after = rows[-1][0]
 
 
 def done_revisions(db: Database) -> Iterator[tuple[int, int]]:
     """The id and the revision of each done image whose file is as it was labelled."""
-    last = 0
-    while rows := db.rows(
+    for rows in db.pages(
         f"""SELECT id, revision FROM images NOT INDEXED
             WHERE id > ? AND state = 'done' AND {USABLE} AND NOT changed ORDER BY id LIMIT {PAGE}""",
-        last,
+        0,
     ):
         yield from rows
-        last = rows[-1][0]
 
 
 def done_with_boxes(db: Database) -> int:

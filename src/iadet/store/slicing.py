@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from iadet.records import Revision
+from iadet.store.files import Files
 
 if TYPE_CHECKING:
     from iadet.store import Store
@@ -14,8 +15,6 @@ UNFINISHED = "unfinished_batch"
 """A setting: the batch that is half written or half undone."""
 SHORT_SLICE, LONG_SLICE = 4000, 20_000
 """Images plus boxes in a transaction: once someone else has saved, and until then."""
-REST = 2
-"""After a short slice, as a multiple of the time that it took."""
 
 Plan = Callable[[list[Revision]], list[Revision]]
 """From the newest revisions of some images, those to add. It may be asked again about an image."""
@@ -39,7 +38,7 @@ class Slices:
                 yield ids
                 self._has_company |= self._store.revisions.last_change() != self._mark
                 if self._has_company:
-                    time.sleep(REST * (time.monotonic() - began))
+                    time.sleep(time.monotonic() - began)  # half the time is theirs
                 ids, size, began = [], 0, time.monotonic()
         if ids:
             yield ids
@@ -63,7 +62,7 @@ class Slices:
         planned = revisions.encode(plan(revisions.current(ids)))
         with self._store.db.transaction():
             self._has_company |= revisions.last_change() != self._mark
-            if not set(ids).isdisjoint(revisions.revised(mark, revisions.last_change())):
+            if not set(ids).isdisjoint(Files(self._store.db).revised(mark, revisions.last_change())):
                 planned = revisions.encode(plan(revisions.current(ids)))
             revisions.insert(planned, keep_skipped=keep_skipped)
             self._mark = revisions.last_change()

@@ -139,7 +139,7 @@ class ImageFolder:
         deadline = time.monotonic() + seconds
         with self._hash_lock:
             mark = self._store.revisions.last_change()
-            self._to_hash += self._store.revisions.revised(self._hashed_mark, mark)
+            self._to_hash += self._files.revised(self._hashed_mark, mark)
             self._hashed_mark = mark
             while self._to_hash and time.monotonic() < deadline:
                 page, hashed = self._to_hash[-DIGESTS_AT_ONCE:], []
