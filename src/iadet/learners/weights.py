@@ -1,11 +1,13 @@
 """A learner's file: tensors and a JSON note in safetensors, so loading it runs no code."""
 
+import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
@@ -15,7 +17,8 @@ from iadet.errors import ModelError
 
 def write_weights(path: Path, kind: str, tensors: Mapping[str, Tensor], note: Mapping[str, Any]) -> None:
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
-    save_file(copies, path, {"iadet": kind, "note": json.dumps(note)})
+    text = json.dumps(note)
+    save_file(copies, path, {"iadet": kind, "note": text, "sha256": digest(copies, text)})
 
 
 @contextmanager
@@ -28,9 +31,18 @@ def reading_weights(path: Path, kind: str) -> Iterator[tuple[dict[str, Tensor], 
                 raise ModelError(f"{path}: holds another kind of model ({metadata.get('iadet', 'not from IAdet')})")
             names = file.keys()
             tensors = {name: file.get_tensor(name).clone() for name in names}
+        if "sha256" in metadata and metadata["sha256"] != digest(tensors, metadata["note"]):
+            raise ValueError("its content is not what was written")
         yield tensors, json.loads(metadata["note"])
     except (OSError, SafetensorError, KeyError, ValueError, RuntimeError) as error:
         raise ModelError(f"{path}: damaged or unfit weights: {error}") from error
+
+
+def digest(tensors: Mapping[str, Tensor], note: str = "") -> str:
+    hashed = hashlib.sha256(note.encode())
+    for name in sorted(tensors):
+        hashed.update(tensors[name].cpu().flatten().view(torch.uint8).numpy().data)
+    return hashed.hexdigest()
 
 
 def with_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
