@@ -63,7 +63,13 @@ def test_a_quick_annotator_starves_neither_training_nor_prediction(project, work
     while view := project.next_image():
         project.save(view.id, [CAT])
         kinds += [worker.step().kind for _ in range(2)]
-    assert kinds.count("learn") >= 8 and kinds.count("look") >= 8
+    assert kinds.count("learn") >= len(kinds) // 8 and kinds.count("look") >= len(kinds) // 4
+
+
+def test_a_worker_that_fell_behind_catches_up_before_it_trains(project, worker):
+    project.save(project.next_image().id, [CAT])
+    project.next_image()
+    assert [kind for kind in finish(worker) if kind != "refresh"] == ["look"] * 3 + ["learn"] * 3 + ["look"] * 2
 
 
 def test_it_follows_drafts_edits_and_deletions(project, worker):

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 from PIL import Image
 
 from iadet import Box, Project
@@ -12,6 +13,7 @@ from iadet.boxes import best_overlap, iou, paired_iou, stack
 from iadet.errors import InputError, ModelError
 from iadet.images.samples import SAMPLE_CLASSES, write_samples
 from iadet.learners import make_learner
+from iadet.learners.fused.adapters import Adapters
 from iadet.learners.hub import fetch
 from iadet.learners.protocol import LearnerSettings, Picture, Workplace
 from iadet.worker.loop import Worker
@@ -113,9 +115,11 @@ def test_one_seed_gives_one_model_and_its_file_gives_the_same_boxes(fruit, loop,
     for other in (twin.learner, loaded):
         assert np.array_equal(other.predict(picture).boxes, expected.boxes)
 
-    (tmp_path / "cut").write_bytes(project.layout.weights("default").read_bytes()[:5000])
-    with pytest.raises(ModelError, match="damaged"):
-        loaded.load(tmp_path / "cut")
+    whole = project.layout.weights("default").read_bytes()
+    for damaged in (whole[:5000], whole[:400_000] + bytes(4096) + whole[404_096:]):
+        (tmp_path / "damaged").write_bytes(damaged)
+        with pytest.raises(ModelError, match="damaged or unfit"):
+            loaded.load(tmp_path / "damaged")
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 9000)])
@@ -140,9 +144,18 @@ def test_a_model_loads_from_a_folder_and_a_wrong_folder_is_named(fruit, tmp_path
         make_learner(LearnerSettings(device="abacus"), workplace)
 
 
-@pytest.mark.parametrize("patches", [768, 1800])
-def test_the_exported_graph_gives_the_learners_boxes(fruit, loop, tmp_path, patches):
+def adapt_at_random(learner):
+    dense, chance = learner._model.dense, torch.Generator().manual_seed(0)
+    weights = dense.encoder.neutral_adapters(0).weights()
+    adapters = Adapters({name: 0.04 * torch.randn(value.shape, generator=chance) for name, value in weights.items()})
+    dense.encoder = learner._refining.encoder = dense.encoder.with_adapters(adapters)
+
+
+@pytest.mark.parametrize(("patches", "adapted"), [(768, True), (1800, False)])
+def test_the_exported_graph_gives_the_learners_boxes(fruit, loop, tmp_path, patches, adapted):
     (project, worker), (folder, truth, _) = loop, fruit
+    if adapted:
+        adapt_at_random(worker.learner)
     *taught, last = truth
     for path in taught[:2]:
         project.save(path, truth[path])
@@ -169,6 +182,16 @@ def test_weights_that_lack_many_labels_are_published_as_outdated(fruit, loop):
         worker.publish("default")
         ages.append(project.layout.weights("default").stat().st_mtime)
     assert ages[0] == 0 and ages[1] > 0
+
+
+def test_images_that_were_looked_at_are_taken_up_in_one_turn(fruit, loop):
+    (project, worker), truth = loop, fruit[1]
+    project.next_image()
+    list(iter(worker.step, None))
+    for path in truth:
+        project.save(path, truth[path])
+    train(worker, 1)
+    assert worker.learner.backlog() == 0
 
 
 def test_a_model_that_left_its_project_keeps_proposing_every_class(fruit, loop):

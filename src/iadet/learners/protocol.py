@@ -84,6 +84,8 @@ class Workplace:
     cache: Path
     """A folder for derived files. They may be deleted at any time."""
     on_download: Callable[[str, float], None] = lambda name, share: None
+    unhurried: bool = False
+    """No annotator is waiting, so an exact answer is worth more than a quick one."""
 
 
 class Learner(Protocol):
@@ -132,6 +134,14 @@ class Studious(Protocol):
 
     def leave_project(self) -> None:
         """Keep what was learned, for a project in which the present image ids name other images."""
+
+
+@runtime_checkable
+class Adaptive(Protocol):
+    """A learner with a use for time that nothing else wants."""
+
+    def adapt(self) -> int:
+        """Work for a moment. Returns the work as `learn` does: 0 when there is none."""
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class Detector:
         recipe.content.tofile(weights := self.scratch / "weights.safetensors")
         classes = {item.id: item.name for item in recipe.classes}
         with _building:
-            self.learner = build(settings, weights, classes, self.scratch, recipe.origin)
+            self.learner = build(settings, weights, classes, self.scratch, recipe.origin, unhurried=True)
         weights.unlink()  # a worker that is killed cleans nothing up
 
     def detect(self, picture: Picture, min_score: float | None) -> Boxes:

@@ -76,10 +76,15 @@ def remember(store: Store, name: str, settings: LearnerSettings) -> None:
 
 
 def build(
-    settings: LearnerSettings, weights: Path | None, classes: dict[int, str], cache: Path, origin: Path | None = None
+    settings: LearnerSettings,
+    weights: Path | None,
+    classes: dict[int, str],
+    cache: Path,
+    origin: Path | None = None,
+    unhurried: bool = False,
 ) -> Learner:
     """`origin` is the file that `weights` is a copy of."""
-    learner = learners.make_learner(settings, Workplace(cache))
+    learner = learners.make_learner(settings, Workplace(cache, unhurried=unhurried))
     try:
         if weights:
             learner.load(weights)

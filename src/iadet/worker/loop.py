@@ -6,7 +6,7 @@ from itertools import chain
 from iadet.errors import NotFoundError, UnreadableImageError
 from iadet.files import mark_outdated, replacing
 from iadet.layout import Layout
-from iadet.learners.protocol import Example, Glancing, Learner, LearnerSettings, Picture, Prediction, Studious
+from iadet.learners.protocol import Adaptive, Example, Glancing, Learner, LearnerSettings, Picture, Prediction, Studious
 from iadet.store import Store
 from iadet.worker.chores import Bench, Chore, Work
 from iadet.worker.examples import example_of, picture_of
@@ -16,8 +16,10 @@ from iadet.worker.pool import PoolScoring
 
 MOST_LAG = (8, 0, 8)
 """How many versions of the model the proposals may lag: for the image on screen, the next, and the one after."""
-MOST_GLANCES = 8
-"""In a row. Then training gets a turn, even if the images come faster than any glance."""
+MOST_LOOKS = 4
+"""In a row, a glance counting half. Then training gets a turn, however fast the images come."""
+SOON_SHARE, TURNS_PER_DISTANT_LOOK = 0.6, 5
+"""Of the images that are set aside, this share is needed soon. A look at one of the rest waits for training."""
 MOST_BEHIND = 0.1
 """The share of the labelled images that weights may lack and still be used away from the editor."""
 
@@ -31,10 +33,11 @@ class Worker:
         self._store = Store(layout.store, read_only=True)
         self._classes: dict[int, str] = {}
         self._taught: dict[int, Example] = {}
-        self._mark = self._files_mark = self._glances = 0
+        self._mark = self._files_mark = self._turns = 0
+        self._looks = 0.0
         self._predicted: dict[Picture, int] = {}
         self._glanced: set[Picture] = set()
-        self._new_labels = self._looked = self._trained = False
+        self._trained = False
         bench = Bench(layout, self._store, self._mailbox, learner, settings or LearnerSettings(), self._taught)
         self._chores: list[Chore] = [Jobs(bench), PoolScoring(bench)]
 
@@ -52,9 +55,8 @@ class Worker:
         unseen = [picture for picture in wanted if picture not in self._predicted]
         lags = {picture: self.learner.version - self._predicted[picture] for picture in wanted if picture not in unseen}
         overdue = [picture for picture, most in zip(wanted, MOST_LAG, strict=False) if lags.get(picture, 0) > most]
-        # Training gets a turn after each new label and each look ahead, or a quick annotator would leave it none.
-        soon = bool(unseen) and unseen[0] in wanted[:2]
-        may_look = not self._new_labels and (soon or not self._looked)
+        soon = bool(unseen) and wanted.index(unseen[0]) < SOON_SHARE * len(wanted)
+        may_look = self._looks < MOST_LOOKS if soon else self._turns >= TURNS_PER_DISTANT_LOOK
         return (
             self._glance([picture for picture in unseen if picture not in self._glanced])
             or self._predict(overdue)
@@ -64,6 +66,7 @@ class Worker:
             or self._predict(unseen)
             or self._predict([picture for picture, lag in lags.items() if lag])
             or self._chore(idle=True)
+            or self._adapt()
         )
 
     def follow_labels(self) -> None:
@@ -84,7 +87,6 @@ class Worker:
             self._taught.pop(record.id, None)
             if example:
                 self._taught[record.id] = example
-            self._new_labels = True
         self._mark, self._files_mark = mark, max(files, default=self._files_mark)
 
     def publish(self, learner_name: str) -> None:
@@ -108,7 +110,7 @@ class Worker:
 
     def _glance(self, pictures: list[Picture]) -> Work | None:
         """Rough proposals for all that is coming go first, so that the quickest annotator still gets some."""
-        if not pictures or self._glances >= MOST_GLANCES or not isinstance(self.learner, Glancing):
+        if not pictures or self._looks >= MOST_LOOKS or not isinstance(self.learner, Glancing):
             return None
         try:
             prediction = self.learner.glance(pictures[0])
@@ -118,7 +120,7 @@ class Worker:
             return None
         self._mailbox.set_prediction(pictures[0], prediction, glanced=True)
         self._glanced.add(pictures[0])
-        self._glances += 1
+        self._looks += 0.5
         return Work("glance")
 
     def _predict(self, pictures: list[Picture]) -> Work | None:
@@ -126,7 +128,8 @@ class Worker:
             return None
         picture = pictures[0]
         work = Work("refresh" if picture in self._predicted else "second look" if picture in self._glanced else "look")
-        self._looked |= work.kind != "refresh"
+        if work.kind != "refresh":
+            self._looks, self._turns = self._looks + 1, 0
         try:
             prediction = self.learner.predict(picture)
         except UnreadableImageError:
@@ -139,9 +142,12 @@ class Worker:
         self._trained = False
         return next((work for chore in self._chores if (work := chore.step(idle))), None)
 
+    def _adapt(self) -> Work | None:
+        images = self.learner.adapt() if isinstance(self.learner, Adaptive) else 0
+        return Work("learn", images) if images else None
+
     def _learn(self) -> Work | None:
-        self._new_labels = self._looked = False
-        self._glances = 0
+        self._looks, self._turns = 0, self._turns + 1
         images = self.learner.learn()
         self._trained = images > 0
         return Work("learn", images) if images else None

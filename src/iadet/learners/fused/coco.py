@@ -50,7 +50,9 @@ def _network(folder: Path, device: torch.device, precision: str) -> Any:
 
 class CocoDetector:
     def __init__(self, options: Options, workplace: Workplace, device: torch.device) -> None:
-        self._device, self._precision = device, choose_precision(options.precision, device)
+        # Rounding moves the detector's weak boxes, which the editor does not show but which count towards AP.
+        exact = workplace.unhurried and options.precision == "auto" and device.type == "cpu"
+        self._device, self._precision = device, "float32" if exact else choose_precision(options.precision, device)
         self.network = _network(fetch(options.detector, workplace), device, self._precision)
         self._outputs = Outputs(workplace.cache, f"{options.detector} {self._precision}")
         self._indices = {_plain(name): int(index) for index, name in self.network.config.id2label.items()}

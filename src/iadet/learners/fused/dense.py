@@ -1,12 +1,12 @@
 """Training the head on windows of cached grids. Examples are in patches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from iadet.boxes import Floats, area
+from iadet.boxes import area
 from iadet.learners.fused.encoder import Encoder, Grid
 from iadet.learners.fused.head import Head, cell_centres
 from iadet.learners.fused.targets import Targets
@@ -26,7 +26,7 @@ class DenseLearner:
     """Class `id` has output `id - 1`."""
 
     def __init__(self, encoder: Encoder, device: torch.device, seed: int) -> None:
-        self._encoder, self._chance = encoder, np.random.default_rng([abs(seed), 0])
+        self.encoder, self._chance = encoder, np.random.default_rng([abs(seed), 0])
         self.trainee = Trainee(lambda: Head(encoder.patch_channels, encoder.cell_channels), RATE, device, seed)
         self.views_seen = 0
 
@@ -36,9 +36,14 @@ class DenseLearner:
                 head.grow(highest_class_id)
             self.trainee.restart_optimizer()
 
+    def restore(self, state: Mapping[str, Tensor], views_seen: int) -> None:
+        self.grow(len(state["class_bias"]))
+        self.trainee.restore(state)
+        self.views_seen = views_seen
+
     def admit(self, view: View, example: Example) -> None:
         """The first few views set the scale of each feature, and the size that boxes start from."""
-        grid = self._encoder.grid(view)
+        grid = self.encoder.grid(view)
         if not self.trainee.steps and len(example.boxes):
             half_side = np.sqrt(np.median(area(example.boxes))) / 2
             nn.init.constant_(self.trainee.network.reach.bias, float(np.log(half_side).clip(-2, 4)))
@@ -54,13 +59,23 @@ class DenseLearner:
     def train(self, batch: Sequence[tuple[View, Example]]) -> None:
         """One step, on a window of each view."""
         rows, columns = min(WINDOW, *(v.rows for v, _ in batch)), min(WINDOW, *(v.columns for v, _ in batch))
-        centres = cell_centres(rows, columns, torch.device("cpu")).numpy()
-        windows, targets = zip(*(self._window(*pair, rows, columns, centres) for pair in batch), strict=True)
+        windows, targets = zip(*(self._window(*pair, rows, columns) for pair in batch), strict=True)
         grids = self.trainee.tensor(np.stack(windows))
-        kept = self.trainee.tensor(self._chance.random((len(batch), 1, 1, grids.shape[3])) > DROPOUT) / (1 - DROPOUT)
-        self.trainee.descend(Targets.joined(list(targets)).loss(*self.trainee.network(grids, kept)))
+        self.trainee.descend(self.loss(self.trainee.network, grids, Targets.joined(list(targets))))
 
-    def _window(self, view: View, example: Example, rows: int, columns: int, centres: Floats) -> tuple[Grid, Targets]:
+    def loss(self, head: Head, grids: Tensor, targets: Targets) -> Tensor:
+        kept = self.trainee.tensor(self._chance.random((len(grids), 1, 1, grids.shape[3])) > DROPOUT) / (1 - DROPOUT)
+        return targets.loss(*head(grids, kept))
+
+    def targets(self, example: Example, rows: int, columns: int, left: int = 0, top: int = 0) -> Targets:
+        centres, corner = (
+            cell_centres(rows, columns, torch.device("cpu")).numpy(),
+            np.array([left, top] * 2, np.float32),
+        )
+        covered = np.array([index + 1 in example.covers for index in range(len(self.trainee.network.class_bias))])
+        return Targets.of(centres, example.boxes - corner, example.class_ids - 1, example.ignored - corner, covered)
+
+    def _window(self, view: View, example: Example, rows: int, columns: int) -> tuple[Grid, Targets]:
         boxes, chance = example.boxes, self._chance
         if len(boxes) and (chance.random() < AROUND_AN_OBJECT or not example.covers):
             x1, y1, x2, y2 = chance.choice(boxes).tolist()
@@ -69,7 +84,5 @@ class DenseLearner:
             x, y = chance.uniform(0, view.columns), chance.uniform(0, view.rows)
         left = min(max(round(x - columns / 2), 0), view.columns - columns)
         top = min(max(round(y - rows / 2), 0), view.rows - rows)
-        corner = np.array([left, top] * 2, np.float32)
-        covered = np.array([index + 1 in example.covers for index in range(len(self.trainee.network.class_bias))])
-        targets = Targets.of(centres, boxes - corner, example.class_ids - 1, example.ignored - corner, covered)
-        return self._encoder.grid(view)[top : top + rows, left : left + columns], targets
+        window = self.encoder.grid(view)[top : top + rows, left : left + columns]
+        return window, self.targets(example, rows, columns, left, top)

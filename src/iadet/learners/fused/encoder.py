@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from PIL import Image
 from torch import Tensor
 
 from iadet.boxes import Floats
+from iadet.learners.fused.adapters import Adapters
 from iadet.learners.fused.appearance import appearance_of
 from iadet.learners.fused.frozen import Outputs, as_input, as_pixels, choose_precision, freeze, running
 from iadet.learners.fused.options import Options
@@ -21,6 +23,7 @@ from iadet.learners.graph import resized
 from iadet.learners.hub import fetch
 from iadet.learners.pretrained import loading
 from iadet.learners.protocol import Workplace
+from iadet.learners.weights import digest
 
 Grid = NDArray[np.float16]
 """(rows, columns, channels): a patch's own features, then those of its 2 x 2 cells."""
@@ -29,28 +32,53 @@ LARGEST_TILE_PATCHES = 1700
 TILE_SIDE, TILE_MARGIN = 28, 2
 
 
-@functools.cache
-def _networks(encoder: Path, edges: Path, device: torch.device, precision: str) -> tuple[Any, Any]:
-    import timm
+def _semantic(folder: Path, device: torch.device, precision: str) -> Any:
     from transformers import AutoModel
 
-    with loading(encoder):
-        semantic = freeze(AutoModel.from_pretrained(encoder), device, precision)
-    with loading(edges):
-        early = timm.create_model(f"local-dir:{edges}", pretrained=True, features_only=True, out_indices=(2,))
-    return semantic, freeze(early, device, "float32")
+    with loading(folder):
+        return freeze(AutoModel.from_pretrained(folder), device, precision)
+
+
+_shared_semantic = functools.cache(_semantic)
+
+
+@functools.cache
+def _edges(folder: Path, device: torch.device) -> Any:
+    import timm
+
+    with loading(folder):
+        early = timm.create_model(f"local-dir:{folder}", pretrained=True, features_only=True, out_indices=(2,))
+    return freeze(early, device, "float32")
 
 
 class Encoder:
-    def __init__(self, options: Options, workplace: Workplace, device: torch.device) -> None:
-        folders = fetch(options.encoder, workplace), fetch(options.edges, workplace)
+    def __init__(
+        self, options: Options, workplace: Workplace, device: torch.device, adapters: Adapters | None = None
+    ) -> None:
+        semantic, edges = fetch(options.encoder, workplace), fetch(options.edges, workplace)
+        self._options, self._workplace, self.adapters = options, workplace, adapters
         self._device, self._precision = device, choose_precision(options.precision, device)
-        self.networks = self._semantic, self._edges = _networks(*folders, device, self._precision)
-        self._outputs = Outputs(workplace.cache, f"{options.encoder} {options.edges} {self._precision}")
+        self._semantic = (_semantic if adapters else _shared_semantic)(semantic, device, self._precision)
+        self._edges, name = _edges(edges, device), f"{options.encoder} {options.edges} {self._precision}"
+        self.networks = [self._semantic, self._edges]
+        if adapters:
+            adapters.to(device).attach(self._semantic)
+            self.networks.append(adapters)
+            name += digest(adapters.weights())
+        self._outputs = Outputs(workplace.cache, name)
         config = self._semantic.config
         self._layers = (config.num_hidden_layers * 2 // 3, config.num_hidden_layers)
         self.patch_channels: int = len(self._layers) * config.hidden_size
         self.cell_channels: int = self._edges.feature_info.channels()[0]
+
+    def neutral_adapters(self, seed: int) -> Adapters:
+        return Adapters.neutral(self._semantic, seed)
+
+    def with_adapters(self, adapters: Adapters, trainable: bool = False) -> "Encoder":
+        """No gradient passes through integers."""
+        exact = trainable and self._precision == "int8"
+        options = msgspec.structs.replace(self._options, precision="float32") if exact else self._options
+        return Encoder(options, self._workplace, self._device, adapters)
 
     def grid(self, view: View) -> Grid:
         def compute() -> Grid:
@@ -79,16 +107,19 @@ class Encoder:
 
     def encode(self, pixels: Tensor) -> Tensor:
         """A grid in float16."""
+        return self.features(pixels, training=False).half()
+
+    def features(self, pixels: Tensor, training: bool = True) -> Tensor:
         rows, columns = pixels.shape[0] // PIXELS_PER_PATCH, pixels.shape[1] // PIXELS_PER_PATCH
         side = self._semantic.config.patch_size
         smaller = as_input(resized(pixels, rows * side, columns * side))
-        with running(self._device, self._precision):
+        with running(self._device, self._precision), torch.set_grad_enabled(training):
             layers = self._semantic(smaller, output_hidden_states=True).hidden_states
             # The class token, and any registers, come before the patches.
             patches = [self._semantic.layernorm(layers[index][0, -rows * columns :]) for index in self._layers]
             cells = self._edges(as_input(pixels))[0].reshape(-1, rows, 2, columns, 2)
         by_patch = cells.permute(1, 3, 2, 4, 0).reshape(rows * columns, -1)
-        return torch.cat([*patches, by_patch], 1).view(rows, columns, -1).half()
+        return torch.cat([*patches, by_patch], 1).view(rows, columns, -1).float()
 
     def encode_in_tiles(self, pixels: Tensor, rows: int, columns: int) -> Tensor:
         """Attention costs the square of the patches, so a large view goes in overlapping tiles."""

@@ -69,6 +69,7 @@ class _Linear(nn.Module):
     def __init__(self, linear: nn.Module, sample: Tensor) -> None:
         super().__init__()
         assert isinstance(linear, nn.Linear)
+        self.in_features, self.out_features = linear.in_features, linear.out_features
         reach = sample.flatten(0, -2).abs().amax(0).clamp(min=1e-3)
         self._evening = (linear.weight.abs().amax(0).clamp(min=1e-4) / reach.clamp(min=reach.mean() / 4)).sqrt()
         whole, *self._scaling = _rounded(linear.weight / self._evening)

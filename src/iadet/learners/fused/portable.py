@@ -10,32 +10,23 @@ from torch import Tensor, nn
 from iadet.learners.fused import fusion
 from iadet.learners.fused.coco import CocoDetector
 from iadet.learners.fused.encoder import LARGEST_TILE_PATCHES, Encoder
-from iadet.learners.fused.head import Head
-from iadet.learners.fused.refiner import Refiner
+from iadet.learners.fused.proposer import Proposer
 from iadet.learners.fused.views import PIXELS_PER_PATCH, View, grid_shape
 from iadet.learners.graph import resized, sides
 from iadet.learners.protocol import Picture
 
 
 class Portable(nn.Module):
-    def __init__(
-        self,
-        encoder: Encoder,
-        detector: CocoDetector,
-        detecting: bool,
-        head: Head,
-        refiner: Refiner,
-        policy: fusion.Policy,
-        patches: int,
-        usual_size: tuple[int, int],
-    ) -> None:
-        """The frozen networks are in float32 on the CPU."""
+    def __init__(self, encoder: Encoder, detector: CocoDetector, model: Proposer) -> None:
+        """`encoder` and `detector` are those of `model` in float32, on the CPU."""
         super().__init__()
-        self._encoder, self._detector, self._detecting = encoder, detector, detecting
+        (policy, self._detecting), habits = model.fitted(), model.common.habits
+        self._encoder, self._detector = encoder, detector
         self.frozen = nn.ModuleList([*encoder.networks, detector.network])
-        self.head, self.refiner = copy.deepcopy(head).cpu(), copy.deepcopy(refiner).cpu()
+        self.head = copy.deepcopy(model.dense.trainee.average).cpu()
+        self.refiner = copy.deepcopy(model.common.refiner).cpu()
         self._policy = fusion.Policy(*(getattr(policy, field.name).cpu() for field in fields(policy)))
-        self._patches, self._usual = patches, View.of(Picture(Path(), *usual_size), patches)
+        self._patches, self._usual = habits.patches, View.of(Picture(Path(), *habits.usual_size), habits.patches)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         height, width = sides(image)

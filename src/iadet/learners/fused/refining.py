@@ -30,7 +30,7 @@ BASIS_VIEWS = (1, 2, 4, 8, 16)
 
 class Refining:
     def __init__(self, encoder: Encoder, device: torch.device, seed: int) -> None:
-        self._encoder, self._chance = encoder, np.random.default_rng([abs(seed), 1])
+        self.encoder, self._chance = encoder, np.random.default_rng([abs(seed), 1])
         self.trainee = Trainee(lambda: Refiner(encoder.patch_channels), RATE, device, seed)
         self._samples: list[Tensor] = []
         self.views_seen = 0
@@ -42,7 +42,7 @@ class Refining:
         around = np.zeros((view.rows, view.columns), bool)
         for x1, y1, x2, y2 in with_context(torch.tensor(example.boxes)).numpy().clip(min=0).astype(int):
             around[y1 : y2 + 2, x1 : x2 + 2] = True
-        patches = self._encoder.grid(view)[around][:, : self._encoder.patch_channels]
+        patches = self.encoder.grid(view)[around][:, : self.encoder.patch_channels]
         self._samples.append(torch.tensor(self._chance.permutation(patches)[:300]).float())
         if self.views_seen in BASIS_VIEWS:
             self._fit_basis(torch.cat(self._samples))
@@ -84,8 +84,8 @@ class Refining:
         left, top = corner = np.floor(reach[:, :2].min(0)).astype(int).clip(0, last - 1)
         right, bottom = np.ceil(reach[:, 2:].max(0)).astype(int).clip(corner + 1, last)
         x1, y1, x2, y2 = (side * PIXELS_PER_PATCH for side in (left, top, right, bottom))
-        pixels = self._encoder.pixels(view)[y1:y2, x1:x2]
-        grid = self._encoder.grid(view)[top:bottom, left:right, : self._encoder.patch_channels]
+        pixels = self.encoder.pixels(view)[y1:y2, x1:x2]
+        grid = self.encoder.grid(view)[top:bottom, left:right, : self.encoder.patch_channels]
         planes = self.trainee.network.planes(*(torch.tensor(part, device=boxes.device) for part in (pixels, grid)))
         return crops(planes, boxes - self.trainee.tensor(np.tile(corner, 2)))
 

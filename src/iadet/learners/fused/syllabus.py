@@ -2,20 +2,23 @@
 
 import hashlib
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from iadet.learners.fused.views import View
-from iadet.learners.protocol import Example
+from iadet.learners.protocol import Example, Picture
 from iadet.limits import MAX_CACHE_BYTES
 
 STEPS_PER_CHANGE, MOST_STEPS_OWED = 200, 2000
 REHEARSAL_STEPS_PER_EXAMPLE, MOST_REHEARSAL_STEPS = 60, 60_000
-MOST_EXCERPTS = 8
+MOST_EXCERPTS, MOST_CHANGES = 8, 6
 STEPS_PER_WHOLE_VIEW = 20
 RECENT, RECENT_SHARE = 4, 0.2
-MOST_EMPTY_SHARE = 0.35
+MOST_EMPTY_SHARE, ANYWHERE_SHARE = 0.35, 0.2
 BYTES_PER_PATCH = 3400
 MOST_PATCHES_HELD = int(0.6 * MAX_CACHE_BYTES / BYTES_PER_PATCH)
 
@@ -76,9 +79,10 @@ class Syllabus:
     def backlog(self) -> int:
         return len(self._fresh)
 
-    def newest_change(self) -> int | None:
-        """The image whose new or changed example has waited least."""
-        return next(reversed(self._fresh), None)
+    def changes(self, encoded: Container[Picture]) -> list[int]:
+        """The images to take up in one turn: the latest that changed, and before it any that need no encoding."""
+        latest = list(islice(reversed(self._fresh), MOST_CHANGES))
+        return [i for i in reversed(latest) if i == latest[0] or self.examples[i].picture in encoded]
 
     def take_up(self, image_id: int, view: View) -> Lesson:
         """Train on the whole image from now on."""
@@ -113,6 +117,29 @@ class Syllabus:
         self._patches_held += view.patches - (held.pop(1)[0].patches if len(held) > 1 + MOST_EXCERPTS else 0)
         self._make_room()
         return view
+
+    def fresh_lessons(self, count: int, patches: int) -> list[Lesson]:
+        """Excerpts that are not kept: most around an object, and some of any place in a finished image."""
+        examples, lessons = list(self.examples.values()), []
+        weights, finished = [len(e.boxes) ** 0.5 for e in examples], [e for e in examples if e.covers]
+        for _ in range(count if any(weights) else 0):
+            if finished and self._random.random() < ANYWHERE_SHARE:
+                example = self._random.choice(finished)
+                point = [self._random.uniform(0, side) for side in (example.picture.width, example.picture.height)]
+                around = np.array(point * 2, np.float32)
+            else:
+                (example,) = self._random.choices(examples, weights)
+                around = self._random.choice(list(example.boxes))
+            view = View.of(example.picture, patches).excerpt(around, self._random)
+            lessons.append((view, view.showing(example)))
+        return lessons
+
+    def start_over(self, views: Mapping[int, View]) -> None:
+        """The features have changed, and only `views` are encoded. The other images come back in turn."""
+        held = [image_id for image_id in self.examples if image_id in views and image_id not in self._fresh]
+        self._lessons, self._patches_held, self.steps_owed = {}, 0, max(self.steps_owed, MOST_STEPS_OWED)
+        for image_id in held:
+            self.take_up(image_id, replace(views[image_id], picture=self.examples[image_id].picture))
 
     def pay_steps(self, most: int) -> int:
         """How many of the steps that are owed to take now."""
