@@ -2,12 +2,15 @@ import os
 
 import numpy as np
 import pytest
+from forking import Forked
 from hypothesis import settings
 from PIL import Image
+from serving import Server
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+Server.fork = Forked
 
 
 @pytest.fixture

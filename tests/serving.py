@@ -20,22 +20,27 @@ def iadet(*words, **options):
 
 def eventually(condition, seconds=120):
     """The first true value of `condition()`. The limit only ends a hang; it measures nothing."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
+        waited = time.monotonic() - started
+        assert waited < seconds, "the condition never held"
+        time.sleep(min(0.01 + waited / 40, 0.25))  # a long wait is for the worker, which any request holds up
     return value
 
 
 class Server:
     """`iadet WORDS... --no-browser` for the length of a `with` block."""
 
+    fork = None
+    """Tests set this to `Forked`, which skips the imports. With an `env`, the server still starts as a user's does."""
+
     def __init__(self, *words, env=None):
         self.words, self.env = [*COMMAND, *map(str, words), "--no-browser"], env
 
-    def __enter__(self):
-        self._log = tempfile.NamedTemporaryFile()
-        self.process = subprocess.Popen(
+    def _start(self):
+        if self.fork and self.env is None:
+            return self.fork(self.words[len(COMMAND) :], self._log.name)
+        return subprocess.Popen(
             self.words,
             stdout=self._log,
             stderr=self._log,
@@ -43,6 +48,10 @@ class Server:
             # A test run in the background inherits "ignore" for Ctrl-C.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
+
+    def __enter__(self):
+        self._log = tempfile.NamedTemporaryFile()
+        self.process = self._start()
         eventually(lambda: ADDRESS.search(self.output) or self.process.poll() is not None)
         found = ADDRESS.search(self.output)
         assert found, self.output

@@ -39,9 +39,11 @@ def serve(folder, cleanup):
     """Starts the server, on the same port each time."""
 
     def start(classes="apple,lemon", learner="none", options=()):
-        return cleanup.enter_context(
+        server = cleanup.enter_context(
             Server("annotate", folder, "--classes", classes, "--learner", learner, "--order", "file", *options)
         )
+        cleanup.callback(server.process.kill)  # an orderly end is slower, and tests/core has it
+        return server
 
     return start
 

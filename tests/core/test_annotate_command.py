@@ -12,8 +12,8 @@ import pytest
 from serving import Server, eventually, iadet
 
 
-def manual(photos, *words):
-    return Server("annotate", photos, "--learner", "none", *words)
+def manual(photos, *words, env=None):
+    return Server("annotate", photos, "--learner", "none", *words, env=env)
 
 
 def refusal(*words):
@@ -57,7 +57,7 @@ def test_a_second_server_is_refused(photos):
 
 
 def test_a_restart_keeps_the_address_and_finds_new_images(photos):
-    with manual(photos, "--order", "file") as first:
+    with manual(photos, "--order", "file", env=os.environ) as first:
         first.save(first.next(), [("cat", [1, 2, 30, 40])])
         assert first.stop() == 0
         assert "Traceback" not in first.output
