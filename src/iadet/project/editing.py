@@ -9,6 +9,7 @@ from iadet.errors import InputError, NotFoundError, StaleRevisionError
 from iadet.project.annotating import Annotating
 from iadet.project.browsing import FoundBox, class_id_of
 from iadet.project.checking import require_revision
+from iadet.project.collector import collector_paused
 from iadet.records import ImageView, Revision
 from iadet.store.batches import BOX_EDITS, CLASS_EDITS, Batches
 from iadet.store.class_changes import ClassChanges
@@ -112,7 +113,7 @@ class Editing(Annotating):
 
     def undo_edit(self, batch: int) -> Undone:
         """Take back a merge, a deletion or an edit of many boxes. Images changed since then stay as they are."""
-        with self.store.bulk.turn():
+        with self.store.bulk.turn(), collector_paused():
             edit = Batches(self.store.db).get(batch)
             if edit.kind not in CLASS_EDITS + BOX_EDITS:
                 raise NotFoundError(f"there is no bulk edit {batch}")
@@ -152,7 +153,7 @@ class Editing(Annotating):
     def _retire(self, kind: str, label: str, heir: int | None, also: set[int], change: Change) -> BulkEdit:
         class_id, listing = class_id_of(self.store, label), Listing(self.store.db)
         boxes, images = listing.boxes_of(class_id), sorted(also.union(listing.holding(class_id)))
-        with self.store.bulk.job(listing.boxes_in(images)) as slices:
+        with collector_paused(), self.store.bulk.job(listing.boxes_in(images)) as slices:
             batch, plan = self._rewrite(slices, kind, label, change, class_id)
             with self.store.db.transaction():
                 slices.rewrite(listing.holding(class_id), plan)  # what people gave the class meanwhile

@@ -107,6 +107,11 @@ class Revisions:
         """A mark that grows with every revision."""
         return int(self._db.value("SELECT coalesce(max(id), 0) FROM revisions"))
 
+    def served_since(self, moment: float) -> bool:
+        """Whether one of the latest revisions is of an image that someone was served, and saved after `moment`."""
+        sql = "SELECT 1 FROM revisions WHERE id > ? AND chosen_by IS NOT NULL AND saved_at > ? LIMIT 1"
+        return bool(self._db.value(sql, self.last_change() - PAGE, moment))
+
     def newest(self, after: int = 0, until: int | None = None) -> Iterator[Revision]:
         """Each image's newest revision as of the mark `until` (default: now), if made after the mark `after`.
 

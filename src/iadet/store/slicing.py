@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 UNFINISHED = "unfinished_batch"
 """A setting: the batch that is half written or half undone."""
 SHORT_SLICE, LONG_SLICE = 4000, 20_000
-"""Images plus boxes in a transaction: once someone else has saved, and until then."""
+"""Images plus boxes in a transaction: while people are at work, and otherwise."""
+RECENT_SECONDS = 300
 
 Plan = Callable[[list[Revision]], list[Revision]]
 """From the newest revisions of some images, those to add. It may be asked again about an image."""
@@ -25,7 +26,10 @@ class Slices:
 
     def __init__(self, store: "Store", boxes: Mapping[int, int]) -> None:
         self._store, self._boxes = store, boxes
-        self._mark, self._has_company = store.revisions.last_change(), False
+        self._mark, self._has_company = (
+            store.revisions.last_change(),
+            store.revisions.served_since(time.time() - RECENT_SECONDS),
+        )
         self.is_whole = len(boxes) + sum(boxes.values()) <= SHORT_SLICE or store.db.in_transaction
         """It is written in one transaction."""
 
