@@ -27,6 +27,10 @@ class Layout:
         return self.root / f"{STORE_FILE}-journal"
 
     @property
+    def bulk_lock(self) -> Path:
+        return self.root / f"{STORE_FILE}.lock"
+
+    @property
     def backups(self) -> Path:
         return self.root / "backups"
 

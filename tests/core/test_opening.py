@@ -51,9 +51,10 @@ def test_a_newer_or_foreign_store_is_refused_untouched(photos, pragma, cause):
     assert store.read_bytes() == before
 
 
-def test_a_new_project_that_only_refused_its_input_leaves_nothing(photos, tmp_path):
+@pytest.mark.parametrize("refused", [lambda project: project.add_classes(" "), Project.undo_import])
+def test_a_new_project_that_only_refused_its_input_leaves_nothing(photos, tmp_path, refused):
     with pytest.raises(InputError), Project(photos, tmp_path / "new" / "project") as project:
-        project.add_classes(" ")
+        refused(project)
     assert list(tmp_path.iterdir()) == [photos]
 
 

@@ -60,7 +60,7 @@ def is_unused(store: Store) -> bool:
 
 def discard(layout: Layout, new_folders: list[Path]) -> None:
     """Remove what opening made, and those of `new_folders` (deepest first) that hold nothing else."""
-    for path in (layout.store, layout.journal, layout.server_lock):
+    for path in (layout.store, layout.journal, layout.bulk_lock, layout.server_lock):
         path.unlink(missing_ok=True)
     with suppress(OSError):
         for folder in new_folders:
