@@ -34,7 +34,7 @@ class Settings:
     # The clock. The three costs stand for the default learner on two CPU cores.
     clock: Literal["virtual", "real"] = "virtual"
     speed: float = 60.0
-    look_seconds: float = 1.0
+    look_seconds: float = 0.6
     refresh_seconds: float = 0.03
     # Test AP
     test_on_rest: bool = False
