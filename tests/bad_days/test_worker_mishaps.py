@@ -1,12 +1,16 @@
 import os
 import socket
+from contextlib import closing
 
 import psutil
 import pytest
 from PIL import Image
 from serving import Server, eventually
 
-from iadet import Box, Project
+from iadet import Box, LearnerSettings, Project
+from iadet.learners import make_learner
+from iadet.learners.protocol import Workplace
+from iadet.worker.loop import Worker
 
 CAT = ("cat", [1, 2, 30, 40])
 
@@ -75,14 +79,17 @@ def test_the_real_model_gets_over_damaged_files_with_no_network(tmp_path):
     Image.new("RGB", (120, 80)).save(photos / "0.png")
     with Project(photos) as project:
         project.add_classes("cat")
-    with Server("annotate", photos) as server:
-        eventually(lambda: server.next()["predicted"] and (root / "models/default.safetensors").exists(), 600)
-    with Project(photos) as project:
+        project.next_image()
+        learner = make_learner(LearnerSettings(), Workplace(project.layout.cache))
+        with closing(Worker(project.layout, learner)) as worker:
+            eventually(lambda: worker.step() and project.next_image().predicted, 600)
+            worker.publish("default")
         project.save("0.png", [Box("cat", (1, 2, 30, 40))], done=False)
     derived = [path for folder in ("cache", "models") for path in (root / folder).rglob("*") if path.is_file()]
     assert {".npy", ".json", ".safetensors"} <= {path.suffix for path in derived}
-    for number, path in enumerate([*derived, root / "token"]):
+    for number, path in enumerate(derived):
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2] if number % 2 else b"\xff" * 99)
+    (root / "token").write_bytes(b"\xff" * 99)
 
     with socket.socket() as unanswering:
         unanswering.bind(("127.0.0.1", 0))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from finetune.finetune_inputs import CLASSES, learner_of, same, save_tiny_detector, teach, train
+from finetune.finetune_inputs import CLASSES, HEIGHT, WIDTH, example, learner_of, same, save_tiny_detector, teach, train
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
@@ -14,6 +14,7 @@ from iadet.models import onnx_file
 from iadet.records import LabelClass
 
 LABEL_CLASSES = [LabelClass(class_id, name, class_id, class_id) for class_id, name in CLASSES.items()]
+SIZES = {"fasterrcnn": 64, "ssd300": 300}
 
 
 def loaded(path, exported):
@@ -22,10 +23,9 @@ def loaded(path, exported):
 
 
 @pytest.mark.parametrize("kind", ["detr", "yolos", "rt_detr", "fasterrcnn", "ssd300"])
-def test_the_graph_gives_the_learners_boxes(tmp_path, examples, kind):
-    if kind in ("fasterrcnn", "ssd300"):
-        size = {"size": 64} if kind == "fasterrcnn" else {}
-        learner = learner_of(kind, tmp_path, start="random", frozen=True, epochs=1, **size)
+def test_it_trains_and_the_graph_gives_the_learners_boxes(tmp_path, examples, kind):
+    if kind in SIZES:
+        learner = learner_of(kind, tmp_path, start="random", frozen=True, epochs=1, size=SIZES[kind])
     else:
         folder = save_tiny_detector(tmp_path / kind, kind)
         # An untrained RT-DETR ranks all places equally, so which it takes would be arbitrary.
@@ -34,10 +34,13 @@ def test_the_graph_gives_the_learners_boxes(tmp_path, examples, kind):
         learner = learner_of(folder, tmp_path, epochs=1)
     with pytest.raises(ModelError, match="iadet train"):
         learner.export_onnx(tmp_path / "model.onnx")
-    train(teach(learner, examples[:1]))
+    taught = [examples[0], example(tmp_path, 1, None)] if kind in SIZES else examples[:1]
+    assert train(teach(learner, taught)) == [len(taught)]
     exported = learner.export_onnx(tmp_path / "model.onnx")
     ours, theirs = (each.predict(examples[1].picture) for each in (learner, loaded(tmp_path / "model.onnx", exported)))
     assert {exported.class_ids[label] for label in theirs.class_ids} == set(ours.class_ids.tolist()) == {3}
+    assert (ours.boxes >= 0).all() and (ours.boxes <= [WIDTH, HEIGHT] * 2).all()
+    assert (np.diff(ours.scores) <= 0).all() and (kind not in SIZES or ours.scores[0] > ours.scores[-1])
     assert theirs.scores[:3] == pytest.approx(ours.scores[:3], abs=0.01)
     assert np.median(best_overlap(ours.boxes[:8], theirs.boxes)) > 0.9
 

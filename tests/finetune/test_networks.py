@@ -4,7 +4,6 @@ import os
 from dataclasses import replace
 from urllib.error import URLError
 
-import numpy as np
 import pytest
 import torch
 from finetune.finetune_inputs import (
@@ -103,15 +102,10 @@ def test_faster_rcnn_from_a_file_finds_what_torchvision_does(tmp_path):
     assert torch.cdist(expected, boxes[:, 1].clamp(0, 64), p=1).min(1).values.max() < 0.05
 
 
-@pytest.mark.parametrize(("name", "options"), [("ssd300", {"frozen": True}), ("fasterrcnn", {"size": 64})])
-def test_torchvision_detectors_train_from_a_random_start(tmp_path, name, options):
-    examples = [example(tmp_path, 0), example(tmp_path, 1, None)]
-    learner = teach(learner_of(name, tmp_path, start="random", epochs=1, **options), examples)
+def test_faster_rcnn_trains_its_backbone_from_a_random_start(tmp_path, examples):
+    learner = teach(learner_of("fasterrcnn", tmp_path, start="random", epochs=1, size=64), examples[:2])
     assert train(learner) == [2]
-    found = learner.predict(examples[0].picture)
-    assert set(found.class_ids) == {RED}
-    assert (found.boxes >= 0).all() and (found.boxes <= [WIDTH, HEIGHT] * 2).all()
-    assert (np.diff(found.scores) <= 0).all() and found.scores[0] > found.scores[-1]
+    assert set(learner.predict(examples[0].picture).class_ids) == {RED}
 
 
 def test_faster_rcnn_learns_no_background_in_either_stage_where_none_is_known(tmp_path):

@@ -13,6 +13,7 @@ from models.model_inputs import write_squares
 from serving import COMMAND, iadet
 
 from iadet.errors import InputError
+from iadet.evaluation import experiment
 
 
 def test_a_killed_worker_loses_nothing_and_ray_stays_on_loopback(project, tmp_path):
@@ -38,13 +39,16 @@ def test_a_killed_worker_loses_nothing_and_ray_stays_on_loopback(project, tmp_pa
 
 def test_an_experiment_gives_the_same_figures(tmp_path, monkeypatch):
     install_plugins(tmp_path / "squares-site", monkeypatch)
-    dataset, ratios = write_dataset(tmp_path / "squares", [["red"] * 3] * 8), []
-    words = ["experiment", "table3", dataset, "--classes", "red", "--learner", "student", "--cache", tmp_path]
-    for name, more in {"here": [], "ray": ["--ray", "local:2"]}.items():
-        done = iadet(*words, "--out", tmp_path / name, *more)
-        assert done.returncode == 0, done.stderr
-        ratios.append({path.name: json.loads(path.read_text())["steps"] for path in (tmp_path / name).glob("runs/*")})
-    assert len(ratios[0]) == 3 and ratios[0] == ratios[1]
+    dataset = write_dataset(tmp_path / "squares", [["red"] * 3] * 8)
+    experiment("table3", dataset, tmp_path / "here", classes=["red"], learner="student", cache=tmp_path)
+    words = ["--classes", "red", "--learner", "student", "--cache", tmp_path, "--ray", "local:2"]
+    done = iadet("experiment", "table3", dataset, "--out", tmp_path / "ray", *words)
+    assert done.returncode == 0, done.stderr
+    here, there = (
+        {path.name: json.loads(path.read_text())["steps"] for path in (tmp_path / name).glob("runs/*")}
+        for name in ("here", "ray")
+    )
+    assert len(here) == 3 and here == there
 
 
 def test_a_missing_extra_says_what_to_install(project, tmp_path, monkeypatch):
