@@ -8,6 +8,8 @@ from pathlib import Path
 from iadet.limits import LEAST_FREE_BYTES, MAX_CACHE_BYTES
 
 TRIM_SECONDS = 20
+TRIMMED_BYTES = int(0.9 * MAX_CACHE_BYTES)
+"""This leaves room for what is written before the next trim."""
 MESSAGES = "job"
 """The folder whose few files are not derived from anything, so trimming leaves it alone."""
 
@@ -18,7 +20,7 @@ def make_folder_of(file: Path, cache: Path) -> None:
     file.parent.mkdir(exist_ok=True)
 
 
-def trim(folder: Path, most_bytes: int) -> None:
+def trim(folder: Path, most_bytes: int = TRIMMED_BYTES) -> None:
     """Delete the files that were written or touched longest ago, until the rest fit and labels have room."""
     files = []
     for path in (path for path in folder.glob("*/*") if path.parent.name != MESSAGES):
@@ -44,5 +46,5 @@ class Trimmer:
 
     def tick(self) -> None:
         if time.monotonic() - self._trimmed_at > TRIM_SECONDS:
-            trim(self._folder, MAX_CACHE_BYTES)
+            trim(self._folder)
             self._trimmed_at = time.monotonic()

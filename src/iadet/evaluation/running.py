@@ -12,7 +12,6 @@ from iadet.evaluation.records import Mode, Result, Run, Score
 from iadet.evaluation.scoring import average_precision
 from iadet.evaluation.session import Checkpoint, OnProgress, Session, checkpoint_shares, open_session
 from iadet.learners.protocol import Prediction
-from iadet.limits import MAX_CACHE_BYTES
 from iadet.worker.loop import Worker
 
 
@@ -25,7 +24,7 @@ def perform(run: Run, on_progress: OnProgress = lambda doing, share: None) -> Re
         scores: dict[Mode, list[Score]] = {"A": _score(session, "A", session.checkpoints)} if run.test else {}
         if run.settings.modes:
             scores |= _after_annotation(session, scores["A"])
-    cache.trim(run.cache, MAX_CACHE_BYTES)
+    cache.trim(run.cache)
     timing["seconds"] = time.perf_counter() - started
     return Result(session.steps, scores, timing)
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from iadet.errors import ModelError
+from iadet.errors import ModelError, first_line
 
 OPSET = 18
 """The first whose Resize can antialias."""
@@ -37,7 +37,7 @@ def write_graph(module: nn.Module, path: Path) -> None:
                 dynamo=False,
             )
     except torch.onnx.OnnxExporterError as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = first_line(error)
         raise ModelError(
             f"this network cannot be written as ONNX; predict from the project instead: {cause}"
         ) from error

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from iadet.errors import ModelError
+from iadet.errors import ModelError, first_line
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -21,4 +21,4 @@ def loading(source: Path | str) -> Iterator[None]:
     except ModelError:
         raise
     except Exception as error:  # each library has its own for a foreign or damaged folder
-        raise ModelError(f"{source}: cannot be loaded: {str(error).strip().splitlines()[0]}") from error
+        raise ModelError(f"{source}: cannot be loaded: {first_line(error)}") from error

@@ -1,5 +1,6 @@
 """The worker's own process. It ends when its standard input does, which is when the server has gone."""
 
+import logging
 import os
 import signal
 import sys
@@ -19,7 +20,6 @@ from iadet.files import sweep
 from iadet.layout import Layout
 from iadet.learners import make_learner
 from iadet.learners.protocol import Learner, LearnerSettings, Workplace
-from iadet.limits import MAX_CACHE_BYTES
 from iadet.records import ModelStatus
 from iadet.worker.environment import GRACE_SECONDS
 from iadet.worker.loop import Worker
@@ -36,6 +36,8 @@ def main(images: str, root: str, settings_json: str) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(19)
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("iadet").setLevel(logging.INFO)
     layout, settings = Layout(Path(images), Path(root)), msgspec.json.decode(settings_json, type=LearnerSettings)
     mailbox, working, stopping = Mailbox(layout.cache), threading.Event(), threading.Event()
     threading.Thread(target=_end_with_server, args=(_take_stdin(), working, stopping), daemon=True).start()
@@ -47,7 +49,7 @@ def main(images: str, root: str, settings_json: str) -> None:
         if mishap := mishap_of(error, layout):
             with suppress(OSError):
                 if mishap == Mishap.DISK_FULL:
-                    cache.trim(layout.cache, MAX_CACHE_BYTES)
+                    cache.trim(layout.cache)
                 traceback.print_exc()
             os._exit(mishap)
         expected = isinstance(error, IadetError)
@@ -101,7 +103,7 @@ def _work(
         work = None if last_turn else worker.step()
         overdue = time.monotonic() - published_at > PUBLISH_SECONDS
         if overdue and (work or unsaved):
-            cache.trim(layout.cache, MAX_CACHE_BYTES)
+            cache.trim(layout.cache)
             published_at = time.monotonic()
         if worker.learner.version != published and (overdue or last_turn or not (work or unsaved)):
             unsaved = _publish(worker, settings)
