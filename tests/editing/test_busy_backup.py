@@ -7,10 +7,11 @@ from iadet.store import database
 
 
 def test_a_backup_ends_although_every_step_is_overtaken_by_a_save(project, monkeypatch):
-    project.save("0.png", [Box("cat", (1, 1, 9, 9))])
+    """The steps are larger than the copy's page cache, so an abandoned one is in the file."""
+    project.store.settings.set("ballast", "x" * 2**24)
     with Project(project.layout.images) as server, monkeypatch.context() as patch:
         sides = list(range(10, 60))
-        patch.setattr(database, "PAGES_PER_STEP", 2)
+        patch.setattr(database, "PAGES_PER_STEP", 1000)
         patch.setattr(time, "sleep", lambda _: server.save("1.png", [Box("cat", (1, 1, 9, sides.pop()))]))
         backup = project.back_up()
         patch.undo()

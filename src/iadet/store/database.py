@@ -150,12 +150,16 @@ class Database:
             finally:
                 self._lock.acquire()
 
-        with self._access(target), closing(sqlite3.connect(target)) as copy:
-            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-            try:
-                self._connection.backup(copy, pages=PAGES_PER_STEP, progress=give_way)
-            except InterruptedError:
-                self._connection.backup(copy)
+        def copy(**steps: Any) -> None:
+            with self._access(target), closing(sqlite3.connect(target)) as connection:
+                connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+                self._connection.backup(connection, **steps)
+
+        try:
+            copy(pages=PAGES_PER_STEP, progress=give_way)
+        except InterruptedError:
+            target.write_bytes(b"")  # with no journal, the first pages are still there
+            copy()
 
     @contextmanager
     def _access(self, file: Path | None = None) -> Iterator[None]:
