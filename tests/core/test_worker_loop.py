@@ -116,3 +116,13 @@ def test_glances_come_first_and_never_keep_training_from_its_turn(project):
         project.save(image.id, [CAT])
     worker.close()
     assert set(kinds[:8]) == {"glance"} and "learn" in kinds
+
+
+def test_each_annotators_next_image_is_refreshed_while_training_goes_on(project, worker):
+    names = ["a", "b"]
+    upcoming = [project.next_image(name).upcoming[0] for name in names]
+    finish(worker)
+    worker.learner.owed = 100
+    for _ in range(20):
+        worker.step()
+    assert all(worker.learner.version - worker.learner.seen[project.image(i).path] <= 2 for i in upcoming)

@@ -13,7 +13,6 @@ from iadet.boxes import best_overlap, iou, paired_iou, stack
 from iadet.errors import InputError, ModelError
 from iadet.images.samples import SAMPLE_CLASSES, write_samples
 from iadet.learners import make_learner
-from iadet.learners.fused.adapters import Adapters
 from iadet.learners.hub import fetch
 from iadet.learners.protocol import LearnerSettings, Picture, Workplace
 from iadet.worker.loop import Worker
@@ -146,8 +145,8 @@ def test_a_model_loads_from_a_folder_and_a_wrong_folder_is_named(fruit, tmp_path
 
 def adapt_at_random(learner):
     dense, chance = learner._model.dense, torch.Generator().manual_seed(0)
-    weights = dense.encoder.neutral_adapters(0).weights()
-    adapters = Adapters({name: 0.04 * torch.randn(value.shape, generator=chance) for name, value in weights.items()})
+    for weights in (adapters := dense.encoder.neutral_adapters()).parameters():
+        torch.nn.init.normal_(weights, std=0.04, generator=chance)
     dense.encoder = learner._refining.encoder = dense.encoder.with_adapters(adapters)
 
 

@@ -13,6 +13,7 @@ from iadet.learners.fused.fusion import BLENDS
 from iadet.learners.fused.habits import tight_enough
 from iadet.learners.fused.head import cell_centres
 from iadet.learners.fused.stacker import fit
+from iadet.learners.fused.syllabus import Syllabus
 from iadet.learners.fused.targets import Targets
 from iadet.learners.fused.trials import Verdict, first_trials, pack_trials, unpack_trials
 from iadet.learners.fused.views import PIXELS_PER_PATCH, START_PATCHES, View, choose_patches
@@ -89,3 +90,14 @@ def test_weights_of_the_first_format_keep_what_they_knew_of_the_detector():
     old = msgspec.msgpack.encode({7: {"sure_chances": packed([0, 1]), "verdicts": {1: verdict}}})
     trials = unpack_trials(pack_trials(first_trials(torch.frombuffer(bytearray(old), dtype=torch.uint8))))
     assert fit([trials[7].verdicts], {1: None}, 2, 0.5)[1].stand_ins.tolist() == [0, 1]
+
+
+def test_drafts_earn_less_training_and_a_withdrawn_image_is_never_new_again():
+    syllabus, picture = Syllabus(0), Picture("a.png", 100, 100)
+    owed = []
+    for covers in (frozenset(), frozenset({1})):
+        syllabus.teach(7, Example(picture, stack([(1, 1, 9, 9)]), np.array([1]), NONE, covers))
+        syllabus.take_up(7, View(picture, 5, 5))
+        owed.append(syllabus.pay_steps(10**6))
+    syllabus.teach(7, None)
+    assert owed == [40, 200] and syllabus.ever_learned == {7}

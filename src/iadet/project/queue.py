@@ -12,10 +12,9 @@ from iadet.project.folder import ImageFolder
 from iadet.selection import RANKED, find_order
 from iadet.selection.messages import Like, Ranking, Wish
 from iadet.store import Store
-from iadet.worker.mailbox import Mailbox
+from iadet.worker.mailbox import AHEAD, Mailbox
 from iadet.worker.ranking_mail import RankingMail
 
-AHEAD = 4
 LEASE_SECONDS = 30 * 60
 SAMPLE_EVERY = 8
 """In a ranked order, one image in this many is a uniform draw, which explores and keeps estimates honest."""

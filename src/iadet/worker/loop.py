@@ -11,15 +11,15 @@ from iadet.store import Store
 from iadet.worker.chores import Bench, Chore, Work
 from iadet.worker.examples import example_of, picture_of
 from iadet.worker.jobs import Jobs
-from iadet.worker.mailbox import Mailbox
+from iadet.worker.mailbox import AHEAD, Mailbox
 from iadet.worker.pool import PoolScoring
 
 MOST_LAG = (8, 0, 8)
 """How many versions of the model the proposals may lag: for the image on screen, the next, and the one after."""
 MOST_LOOKS = 4
 """In a row, a glance counting half. Then training gets a turn, however fast the images come."""
-SOON_SHARE, TURNS_PER_DISTANT_LOOK = 0.6, 5
-"""Of the images that are set aside, this share is needed soon. A look at one of the rest waits for training."""
+TURNS_PER_DISTANT_LOOK = 5
+"""A look at an image that is further off than those waits for training."""
 MOST_BEHIND = 0.1
 """The share of the labelled images that weights may lack and still be used away from the editor."""
 
@@ -54,8 +54,11 @@ class Worker:
         wanted = self._wanted()
         unseen = [picture for picture in wanted if picture not in self._predicted]
         lags = {picture: self.learner.version - self._predicted[picture] for picture in wanted if picture not in unseen}
-        overdue = [picture for picture, most in zip(wanted, MOST_LAG, strict=False) if lags.get(picture, 0) > most]
-        soon = bool(unseen) and wanted.index(unseen[0]) < SOON_SHARE * len(wanted)
+        # The annotators' lines are interleaved. The more there are, the less often each is refreshed.
+        people = max(round(len(wanted) / (1 + AHEAD)), 1)
+        near = dict(zip(wanted, (most + people - 1 for most in MOST_LAG for _ in range(people)), strict=False))
+        overdue = [picture for picture, most in near.items() if lags.get(picture, 0) > most]
+        soon = bool(unseen) and unseen[0] in near
         may_look = self._looks < MOST_LOOKS if soon else self._turns >= TURNS_PER_DISTANT_LOOK
         return (
             self._glance([picture for picture in unseen if picture not in self._glanced])

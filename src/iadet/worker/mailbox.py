@@ -18,6 +18,8 @@ from iadet.learners.protocol import Picture, Prediction
 from iadet.records import Corners, ModelStatus
 
 T = TypeVar("T")
+AHEAD = 4
+"""Images set aside for each annotator, beyond the one on the screen."""
 
 
 class Predicted(msgspec.Struct, array_like=True):

@@ -33,7 +33,7 @@ class Adapting:
         """One step."""
         losses = []
         for view, example in batch:
-            grid = self._encoder.features(as_pixels(view.render(), self._device))
+            grid = self._encoder.features(as_pixels(view.render(), self._device), training=True)
             targets = self._start.targets(example, view.rows, view.columns)
             losses.append(self._start.loss(self.trainee.network.head, grid[None], targets))
         self.trainee.descend(torch.stack(losses).mean())

@@ -64,19 +64,18 @@ class Encoder:
         if adapters:
             adapters.to(device).attach(self._semantic)
             self.networks.append(adapters)
-            name += digest(adapters.weights())
+            name += digest(adapters.state_dict())
         self._outputs = Outputs(workplace.cache, name)
         config = self._semantic.config
         self._layers = (config.num_hidden_layers * 2 // 3, config.num_hidden_layers)
         self.patch_channels: int = len(self._layers) * config.hidden_size
         self.cell_channels: int = self._edges.feature_info.channels()[0]
 
-    def neutral_adapters(self, seed: int) -> Adapters:
-        return Adapters.neutral(self._semantic, seed)
+    def neutral_adapters(self, seed: int = 0) -> Adapters:
+        return Adapters(self._semantic, seed)
 
     def with_adapters(self, adapters: Adapters, trainable: bool = False) -> "Encoder":
-        """No gradient passes through integers."""
-        exact = trainable and self._precision == "int8"
+        exact = trainable and self._precision == "int8"  # no gradient passes through integers
         options = msgspec.structs.replace(self._options, precision="float32") if exact else self._options
         return Encoder(options, self._workplace, self._device, adapters)
 
@@ -109,7 +108,7 @@ class Encoder:
         """A grid in float16."""
         return self.features(pixels, training=False).half()
 
-    def features(self, pixels: Tensor, training: bool = True) -> Tensor:
+    def features(self, pixels: Tensor, *, training: bool) -> Tensor:
         rows, columns = pixels.shape[0] // PIXELS_PER_PATCH, pixels.shape[1] // PIXELS_PER_PATCH
         side = self._semantic.config.patch_size
         smaller = as_input(resized(pixels, rows * side, columns * side))

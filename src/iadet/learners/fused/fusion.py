@@ -54,6 +54,11 @@ class Policy:
     weights: Tensor
     """(classes, 3, kinds of evidence)."""
 
+    @property
+    def recalls(self) -> Tensor:
+        """The share of its objects that the detector finds."""
+        return self.habits[:, 2]
+
 
 @dataclass
 class Candidates:

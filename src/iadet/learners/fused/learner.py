@@ -1,5 +1,6 @@
 """The parts put together as a `Learner`."""
 
+import copy
 import functools
 import math
 from collections import deque
@@ -11,7 +12,6 @@ import torch
 
 from iadet.errors import ModelError, UnreadableImageError
 from iadet.learners.device import choose_device
-from iadet.learners.fused.adapters import Adapters
 from iadet.learners.fused.challenge import FIRST_AT, Challenge
 from iadet.learners.fused.coco import INPUT_PIXELS, CocoDetector
 from iadet.learners.fused.dense import DenseLearner
@@ -31,7 +31,7 @@ from iadet.learners.protocol import Example, Exported, LearnerSettings, Picture,
 from iadet.learners.weights import reading_weights, under_prefix, with_prefix, write_weights
 
 BATCH_SIZE, OBJECT_BATCH_SIZE, STEPS_PER_TURN = 2, 6, 10
-MOST_REMEMBERED = 32
+MOST_REMEMBERED = 128
 PATCHES_PER_TRAINING_IMAGE = 30
 """Encoding this many patches takes about as long as training on one image."""
 
@@ -51,7 +51,7 @@ class FusedLearner:
         self._withdrawn = False
 
     def set_classes(self, classes: Mapping[int, str]) -> None:
-        if classes.keys() - self._common.namesakes.keys():
+        if classes.keys() != self._common.namesakes.keys():
             self._challenge.call_off()
         self._common.namesakes = {class_id: self._common.detector.index_of(name) for class_id, name in classes.items()}
         self._model.dense.grow(max(classes, default=1))
@@ -104,7 +104,7 @@ class FusedLearner:
             "challenge_at": self._challenge.due_at,
         }
         tensors = with_prefix("head", dense.trainee.state()) | with_prefix("refiner", refining.trainee.state())
-        tensors |= with_prefix("adapters", dense.encoder.adapters.weights() if dense.encoder.adapters else {})
+        tensors |= with_prefix("adapters", dense.encoder.adapters.state_dict() if dense.encoder.adapters else {})
         write_weights(
             path, "default", tensors | {"judged": pack_trials(self._model.trials)}, note | self._habits.state()
         )
@@ -114,8 +114,9 @@ class FusedLearner:
             if note["networks"] != self._networks():
                 raise ValueError(f"trained on the features of {note['networks']}")
             dense, (views_seen, self._refining.views_seen) = self._model.dense, note["views_seen"]
-            if adapters := under_prefix("adapters", tensors):
-                dense.encoder = self._refining.encoder = dense.encoder.with_adapters(Adapters(adapters))
+            if state := under_prefix("adapters", tensors):
+                (adapters := dense.encoder.neutral_adapters()).load_state_dict(state)
+                dense.encoder = self._refining.encoder = dense.encoder.with_adapters(adapters)
             dense.restore(under_prefix("head", tensors), views_seen)
             self._refining.trainee.restore(under_prefix("refiner", tensors))
             self._syllabus.restore(note["syllabus"])
@@ -128,8 +129,7 @@ class FusedLearner:
         if not self._common.namesakes:
             raise ModelError("the project has no class yet, so there is no model to export")
         exact = msgspec.structs.replace(self._options, precision="float32"), self._workplace, torch.device("cpu")
-        adapters = self._model.dense.encoder.adapters
-        encoder = Encoder(*exact, adapters and Adapters(adapters.weights()))
+        encoder = Encoder(*exact, copy.deepcopy(self._model.dense.encoder.adapters))
         write_graph(Portable(encoder, CocoDetector(*exact), self._model), path)
         side = math.sqrt(max(self._habits.patches * PIXELS_PER_PATCH**2, INPUT_PIXELS))
         return Exported(list(self._common.namesakes), round(2 * side), PROPOSE_ABOVE)
@@ -147,14 +147,13 @@ class FusedLearner:
             return 1
 
     def _adapt(self) -> int:
-        if winner := self._challenge.winner():
-            self._model, self._refining.encoder = winner, winner.dense.encoder
-            self.version += 1
-            return 1
-        return math.ceil(self._challenge.work(self._model) / PATCHES_PER_TRAINING_IMAGE)
+        model, patches = self._challenge.work(self._model)
+        self.version += model is not self._model
+        self._model, self._refining.encoder = model, model.dense.encoder
+        return math.ceil(patches / PATCHES_PER_TRAINING_IMAGE)
 
     def _learn(self) -> int:
-        for image_id in self._syllabus.learned.keys() - self._syllabus.examples.keys():  # as after a restore
+        for image_id in self._syllabus.orphans():
             self.teach(image_id, None)
         if self._withdrawn:
             self._measure_habits()
@@ -171,7 +170,7 @@ class FusedLearner:
         """Judge what would have been proposed for changed examples, and only then train on them."""
         for image_id in image_ids:
             example = self._syllabus.examples[image_id]
-            if image_id not in self._syllabus.learned and self._common.namesakes:
+            if image_id not in self._syllabus.ever_learned and self._common.namesakes:
                 self._challenge.note_new_image(image_id, example, self._model.try_on(image_id, example.picture))
             self._judge(image_id, example)
         self._measure_habits()

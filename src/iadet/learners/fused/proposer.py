@@ -61,7 +61,7 @@ class Proposer:
     @torch.no_grad()
     def glance(self, picture: Picture) -> Prediction | None:
         policy, tensor = self.fitted()[0], self.dense.trainee.tensor
-        if policy.habits[:, 2].max() < 0.5:
+        if policy.recalls.max() < 0.5:
             return None
         size = tensor(np.array([picture.width, picture.height]))
         return self._prediction(picture, fusion.glance(policy, tensor(self.common.detector.rows(picture)), size))
@@ -75,9 +75,7 @@ class Proposer:
         return self._prediction(picture, found)
 
     def judge(self, image_id: int, example: Example | None) -> None:
-        if example is None:
-            self.trials.pop(image_id, None)
-        elif trial := self.trials.get(image_id):
+        if trial := self.trials.get(image_id):
             trial.judge(example)
 
     @torch.no_grad()

@@ -13,7 +13,7 @@ from iadet.learners.fused.views import View
 from iadet.learners.protocol import Example, Picture
 from iadet.limits import MAX_CACHE_BYTES
 
-STEPS_PER_CHANGE, MOST_STEPS_OWED = 200, 2000
+STEPS_PER_CHANGE, STEPS_PER_DRAFT, MOST_STEPS_OWED = 200, 40, 2000
 REHEARSAL_STEPS_PER_EXAMPLE, MOST_REHEARSAL_STEPS = 60, 60_000
 MOST_EXCERPTS, MOST_CHANGES = 8, 6
 STEPS_PER_WHOLE_VIEW = 20
@@ -31,7 +31,10 @@ class Syllabus:
         self.examples: dict[int, Example] = {}
         self.learned: dict[int, str] = {}
         """A fingerprint of each example as it was when training took it up. It is saved with the weights."""
+        self.ever_learned: set[int] = set()
+        """Also those withdrawn since: no prediction for them is a fair trial."""
         self.steps_owed = 0
+        self._restored = False
         self._random = random.Random(seed)
         self._fresh: dict[int, None] = {}
         self._lessons: dict[int, list[Lesson]] = {}
@@ -45,7 +48,7 @@ class Syllabus:
         self.examples.pop(image_id, None)
         if example is None:
             if self.learned.pop(image_id, None):
-                self._owe_steps()
+                self._owe_steps(STEPS_PER_CHANGE)
             return
         self.examples[image_id] = example
         if self.learned.get(image_id) != _fingerprint(example):
@@ -64,6 +67,12 @@ class Syllabus:
 
     def restore(self, state: Mapping[str, Any]) -> None:
         self.learned, self._saved_shapes, self.steps_owed = dict(state["learned"]), dict(state["shapes"]), state["owed"]
+        self.ever_learned, self._restored = set(self.learned), True
+
+    def orphans(self) -> set[int]:
+        """Once: the images that restored weights had learned and the labels lack, as after going back to a backup."""
+        restored, self._restored = self._restored, False
+        return self.learned.keys() - self.examples.keys() if restored else set()
 
     def rehearse(self) -> None:
         self.steps_owed = max(
@@ -73,7 +82,7 @@ class Syllabus:
     def forget_images(self) -> None:
         for image_id in [*self.examples, *self.learned]:
             self.teach(image_id, None)
-        self.steps_owed = 0
+        self.steps_owed, self.ever_learned = 0, set()
 
     @property
     def backlog(self) -> int:
@@ -89,7 +98,8 @@ class Syllabus:
         if image_id in self._fresh:
             del self._fresh[image_id]
             self.learned[image_id] = _fingerprint(self.examples[image_id])
-            self._owe_steps()
+            self.ever_learned.add(image_id)
+            self._owe_steps(STEPS_PER_CHANGE if self.examples[image_id].covers else STEPS_PER_DRAFT)
         self._steps_since_view = 0
         self._hold(image_id, [(view, view.showing(self.examples[image_id])), *self._release(image_id)[1:]])
         return self._lessons[image_id][0]
@@ -174,8 +184,8 @@ class Syllabus:
 
         return [[draw() for _ in range(size)] for _ in range(count)]
 
-    def _owe_steps(self) -> None:
-        self.steps_owed = max(self.steps_owed, min(self.steps_owed + STEPS_PER_CHANGE, MOST_STEPS_OWED))
+    def _owe_steps(self, steps: int) -> None:
+        self.steps_owed = max(self.steps_owed, min(self.steps_owed + steps, MOST_STEPS_OWED))
 
     def _hold(self, image_id: int, lessons: list[Lesson]) -> None:
         self._lessons[image_id] = lessons

@@ -60,8 +60,11 @@ class Trial:
         sure[:, 4:] *= sure[:, 4:] > 0.5
         return cls(boxes, class_ids[labels], sources, evidence, versions, sure, bool(detections.any()))
 
-    def judge(self, example: Example) -> None:
+    def judge(self, example: Example | None) -> None:
         """Judge the classes that `example` covers."""
+        if example is None:
+            self.verdicts = {}
+            return
         size = np.array([example.picture.width, example.picture.height] * 2, np.float32)
         self.verdicts = {
             class_id: self._verdict(
