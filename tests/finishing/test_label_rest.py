@@ -1,10 +1,13 @@
 import json
+from contextlib import closing
 
 import pytest
 from finishing_inputs import SPOTTER, Spotter
 from PIL import Image
 
 from iadet import Box, IadetError, LearnerSettings, Proposal
+from iadet.worker import jobs
+from iadet.worker.job_files import JobFiles, Request
 from iadet.worker.loop import Worker
 
 
@@ -39,6 +42,31 @@ def test_the_boxes_are_the_models_and_come_least_sure_first(begun, truth):
     assert all(brief(image.boxes) == brief(truth[image.path]) for image in page.images)
     assert {box.origin for image in page.images for box in image.boxes} == {"model"}
     assert begun.model_boxes(offset=28).images == page.images[28:]
+
+
+@pytest.mark.parametrize("turns_owed", [5, 10**6])
+def test_the_worker_learns_first_but_does_not_wait_for_labelling_to_end(begun, turns_owed):
+    class Eager(Spotter):
+        rehearse = leave_project = print
+        turns = 0
+
+        def backlog(self):
+            return 0
+
+        def learn(self):
+            self.turns += 1
+            return int(self.turns <= turns_owed)
+
+    files, request = JobFiles(begun.layout.cache), Request("rest", 1)
+    with files.asking(request), closing(Worker(begun.layout, Eager(SPOTTER, None))) as worker:
+        for _ in range(jobs.TURNS_TO_SETTLE + 100):
+            worker.step()
+        reports = list(files.take_reports(request))
+    waited = min(turns_owed, jobs.TURNS_TO_SETTLE)
+    assert [(report.stage, report.done) for report in reports[:waited]] == [
+        (jobs.CATCHING_UP, n) for n in range(waited)
+    ]
+    assert all(report.answer for report in reports[waited:-1]) and len(reports[waited:-1]) == 40 and reports[-1].is_last
 
 
 def test_they_are_exported_only_on_request_and_never_as_background(begun, truth, tmp_path):

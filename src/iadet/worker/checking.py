@@ -42,16 +42,16 @@ def held_out(
 ) -> Iterator[tuple[Report, int, Prediction | None]]:
     """The steps of the work, some with an image's id and the prediction of a model that did not train on it."""
     first, second = _halves(examples, settings.seed)
-    for name, taught, judged in (("first", second, first), ("second", first, second)):
+    for step, taught, judged in ((1, second, first), (3, first, second)):
         learner = make_learner(settings, workplace)
         learner.set_classes(classes)
         for done, total in _train(learner, _lessons(taught, len(classes))):
-            yield Report(f"Learning for the {name} half", done, total), 0, None
+            yield Report(f"Step {step} of 4, learning from one half", done, total), 0, None
         for done, (image_id, example) in enumerate(judged.items(), start=1):
             found = None
             with suppress(UnreadableImageError):
                 found = learner.predict(example.picture)
-            yield Report(f"Checking the {name} half", done, len(judged)), image_id, found
+            yield Report(f"Step {step + 1} of 4, checking the other", done, len(judged)), image_id, found
         del learner
 
 

@@ -10,7 +10,7 @@ import { cancelJob, refreshJob, runningJob, startJob, undoLabelRest } from "../m
 import { startReview, undoDismissals } from "../model/reviews.js";
 import { flush } from "../model/saving.js";
 import { attempt, hasModel, notify, on, state } from "../model/state.js";
-import { capitalised, number, plural } from "../words.js";
+import { capitalised, number, percent, plural } from "../words.js";
 import { openDialog } from "./dialog.js";
 import { showExport } from "./export.js";
 
@@ -36,8 +36,9 @@ async function mistakeFindings() {
   const { checked, total, dismissed } = await api.mistakes({ limit: 0 });
   if (!checked) return { summary: "", start: "Check the done images", toReview: 0 };
   const doubts = total ? `${number(total)} may hold a mistake` : "none is left to review";
+  const caution = total > 1 ? " The later ones are often the model's own errors." : "";
   return {
-    summary: `Of ${plural(checked, "image")} checked, ${doubts}.`,
+    summary: `Of ${plural(checked, "image")} checked, ${doubts}.${caution}`,
     start: "Check again",
     toReview: total,
     others: [dismissed > 0 && button(`Bring back ${number(dismissed)} found right`, undoDismissals)],
@@ -82,12 +83,7 @@ export async function showJob(kind) {
     { class: "stack" },
     bar,
     html("div", { class: "row" }, stage, button("Cancel", cancelJob)),
-    html(
-      "p",
-      { class: "facts" },
-      "The model does this once it has learned from your latest images, which can take minutes. ",
-      "You can close this and go on labelling. If you cancel, what is done so far stays.",
-    ),
+    html("p", { class: "facts" }, "You can close this and go on labelling. If you cancel, what is done so far stays."),
   );
   const content = html("div", { class: "stack" });
 
@@ -117,7 +113,7 @@ export async function showJob(kind) {
       if (!running.isConnected) fill(content, running);
       if (job.total) bar.value = job.done / job.total;
       else bar.removeAttribute("value");
-      write(stage, `${capitalised(job.stage)}${job.total ? `: ${number(job.done)} of ${number(job.total)}` : "…"}`);
+      write(stage, `${capitalised(job.stage)}${job.total ? `: ${percent(job.done / job.total)}` : "…"}`);
     } else {
       const found = await findings(close);
       if (!runningJob(kind)) present(found);

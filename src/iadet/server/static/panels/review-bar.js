@@ -28,7 +28,7 @@ function describe({ kind, total }) {
   const heading = `${title}: ${number(place + 1)} of ${number(total)}`;
   if (kind === "rest") {
     const least = state.doc?.sheet.proposals.reduce((lowest, { score = 1 }) => Math.min(lowest, score), Infinity) ?? 0;
-    return [heading, least <= 1 ? `Its least sure box here has ${percent(least)}.` : "No box here is undecided."];
+    return [heading, least <= 1 ? `It is ${percent(least)} sure of its weakest box here.` : "No box here is undecided."];
   }
   const suspect = openSuspect();
   return [heading, ...(suspect ? charge(suspect) : ["That box has been changed."])];
