@@ -116,6 +116,13 @@ def test_difficult_boxes_and_unchecked_classes_are_not_missing():
     assert worst_box(Example(PICTURE, nothing, no_ids, nothing, frozenset({2})), sure_of(box)) is None
 
 
+@pytest.mark.parametrize("right", [50, 60, 65, 73, 79])
+def test_an_object_that_has_a_box_is_not_missing(right):
+    example = Example(PICTURE, stack([(0, 0, right, 100)]), np.ones(1, np.int64), stack([]), frozenset({1}))
+    found = worst_box(example, sure_of(stack([(0, 0, 100, 100)])))
+    assert (found and found.reason) == ("loose" if right < 70 else None)
+
+
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 50), st.integers(1, 50)), max_size=8))
 def test_labels_that_the_model_agrees_with_are_never_suspect(squares):
     boxes = stack((x, y, x + side, y + side) for x, y, side in squares)

@@ -58,7 +58,8 @@ def worst_box(example: Example, found: Prediction) -> Suspect | None:
             worst.reason = "loose" if worst.better.class_id == worst.class_id else "wrong_class"
         suspects.append(worst)
         unclaimed = unclaimed * (1 - ((1 - support[:, None]) * (instead > 0)).max(0))
-    if len(missing := MISSING_WEIGHT * unclaimed * np.isin(classes, list(example.covers))):
+    unboxed = np.isin(classes, list(example.covers)) & ((overlap * same).max(0, initial=0) < SAME_IOU)
+    if len(missing := MISSING_WEIGHT * unclaimed * unboxed):
         better = boxed(found, int(missing.argmax()))
         suspects.append(Suspect("missing", round(float(missing.max()), 4), better.class_id, better.box, better))
     return max((one for one in suspects if one.score >= LEAST_SCORE), key=lambda one: one.score, default=None)
