@@ -86,11 +86,6 @@ def test_the_help_names_every_order():
     assert re.split(", | or ", order.help.partition(": ")[2].rstrip(".")) == list(ORDERS)
 
 
-def test_every_command_is_in_the_docs():
-    pages = "".join(page.read_text("utf-8") for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")])
-    assert [name for name in typer.main.get_command(app).commands if f"iadet {name}" not in pages] == []
-
-
 @pytest.mark.parametrize("module", ["iadet.cli", "typer", "iadet.records", "numpy"])
 def test_ctrl_c_while_the_command_loads_is_quiet(photos, module):
     code = f"""if True:

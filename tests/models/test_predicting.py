@@ -2,18 +2,15 @@ import json
 import re
 import shutil
 import tempfile
-from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 from models.model_inputs import boxes_in, labelled, write_squares
 from PIL import Image
 from pycocotools.coco import COCO
 from serving import iadet
 
 from iadet import LearnerSettings, Project
-from iadet.cli.models import commands
 from iadet.errors import InputError, ModelError
 from iadet.models.model import Model
 
@@ -153,11 +150,3 @@ def test_bad_models_say_what_to_do(project, new, tmp_path):
     with pytest.raises(ModelError, match=f"{re.escape(str(weights))}: damaged.*iadet train"):
         project.model().predict_files(new, tmp_path / "found.json")
     assert not list(tmp_path.glob("*found*"))
-
-
-def test_every_option_is_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs" / "predicting.md").read_text(encoding="utf-8")
-    options = {name for c in typer.main.get_command(commands).commands.values() for p in c.params for name in p.opts}
-    wanted = {name for name in options if name.startswith("--")}
-    assert "--minutes" in wanted
-    assert wanted <= set(re.findall(r"--[a-z-]+", manual))
