@@ -8,8 +8,9 @@ import threading
 
 import pytest
 from format_samples import coco, held
+from PIL import Image
 
-from iadet import Box, Project, StaleRevisionError, StorageError
+from iadet import Box, InputError, Project, StaleRevisionError, StorageError, restore
 from iadet.store import slicing
 from iadet.store.revisions import Revisions
 
@@ -178,3 +179,93 @@ def test_a_small_undo_does_not_make_a_running_import_forget_to_be_whole(project,
     with pytest.raises(KeyboardInterrupt):
         project.import_labels(source)
     assert held(project) == {}
+
+
+def test_a_confirmation_that_changes_nothing_outlasts_the_import_that_it_confirms(project, source):
+    kill_during(JOBS["import"], project, source)
+    project.save("0.png", project.image("0.png").boxes, done=False)
+    with Project(project.layout.images) as again:
+        assert held(again) == {path: [CAT] for path in PATHS} | {"0.png": [DOG, CAT]}
+
+
+def test_an_image_saved_without_the_boxes_that_a_killed_deletion_took_is_unchecked_for_them(project, source):
+    kill_during(JOBS["delete"], project, source)
+    project.save("0.png", [Box("cow", OWN)], done=False)
+    for path, label in (("0.png", "cow"), ("1.png", "cat"), ("9.png", "cow")):
+        project.save(path, [Box(label, OWN)])
+    with Project(project.layout.images) as again:
+        assert [image.path for image in again.find_images("unchecked", "cat").images] == ["0.png"]
+
+
+def test_a_killed_import_leaves_old_boxes_on_new_pixels_to_be_reviewed(project, source):
+    project.folder.hash_labelled(60)
+    Image.new("RGB", (120, 80), "pink").save(project.layout.images / "0.png")
+    project.folder.scan()
+    assert project.image("0.png").changed
+    kill_during(JOBS["import"], project, source)
+    with Project(project.layout.images) as again:
+        assert again.image("0.png").changed
+        again.import_labels(source)
+        assert not again.image("0.png").changed
+
+
+def test_an_import_does_not_count_on_what_a_killed_one_wrote(project, source):
+    project.undo_import()
+    kill_during(JOBS["proposals"], project, source)
+    project.import_labels(source, as_proposals=True)
+    assert [len(project.image(path).proposals) for path in PATHS] == [1] * 12
+    kill_during(JOBS["import"], project, source)
+    project.import_labels(source)
+    assert {record.split for record in project.store.images.all()} == {"val"}
+
+
+def test_a_backup_from_the_middle_of_an_import_holds_the_saves_and_none_of_the_import(project, source, monkeypatch):
+    before_slice(3, monkeypatch, lambda: (save_elsewhere(project, "cat", ["0.png"]), project.back_up()))
+    project.import_labels(source)
+    project.close()
+    restore(project.layout.images)
+    with Project(project.layout.images) as again:
+        assert held(again) == {path: [CAT] for path in PATHS} | {"0.png": [("cat", *OWN)]}
+
+
+def test_a_restore_is_refused_during_an_import(project, source):
+    def back_up_then_restore(stage, done, _):
+        if (stage, done) == ("Saving", 2):
+            project.back_up()
+        if (stage, done) == ("Saving", 6):
+            with pytest.raises(InputError, match="is running"):
+                restore(project.layout.images)
+
+    project.import_labels(source, progress=back_up_then_restore)
+    assert held(project) == {path: [DOG, CAT] for path in PATHS}
+
+
+def test_a_lock_that_cannot_be_opened_stops_jobs_and_half_an_export_but_no_save(project, source, tmp_path):
+    before = everything(project)
+    kill_during(JOBS["import"], project, source)
+    project.layout.bulk_lock.unlink(missing_ok=True)
+    project.layout.bulk_lock.mkdir()
+    with Project(project.layout.images) as again:
+        for refused in (again.store.bulk.recover, again.undo_import, lambda: again.export("coco", tmp_path / "o.json")):
+            with pytest.raises(StorageError, match=r"sqlite\.lock"):
+                refused()
+        assert again.save("9.png", again.image("9.png").boxes, done=False).state == "done"
+    project.layout.bulk_lock.rmdir()
+    with Project(project.layout.images) as again:
+        assert everything(again) == before
+
+
+def test_a_merge_that_fills_the_disk_is_taken_back_once_there_is_room(project, source, tmp_path):
+    many = {path: [("dog", 1, 1, 9, 9 + index / 10) for index in range(300)] for path in PATHS}
+    source.write_text(json.dumps(coco(many, {"dog": 1}, (120, 80))))
+    project.import_labels(source)
+    before, db = everything(project), project.store.db
+    db.rows(f"PRAGMA max_page_count = {db.value('PRAGMA page_count') + 20}")
+    with pytest.raises(StorageError, match="make room"):
+        project.merge_class("dog", "cow")
+    assert project.status().boxes["cow"]
+    with pytest.raises(StorageError, match="make room"):
+        project.export("coco", tmp_path / "out.json")
+    db.rows("PRAGMA max_page_count = 100000")
+    assert project.export("coco", tmp_path / "out.json").boxes == 12 * 301
+    assert everything(project) == before

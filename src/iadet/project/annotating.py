@@ -72,14 +72,16 @@ class Annotating(ProjectBase):
             class_ids = self.store.classes.ensure(box.label for box in boxes)
             state: State = "done" if done or record.state == "done" else "in_progress"
             removed = before.rejected if rejected is None else checked(rejected, record)
+            unseen = self.store.bulk.half_deleted(record.id).difference(class_ids[box.label] for box in boxes)
             after = replace(
                 before,
                 state=state,
                 boxes=_with_origins(boxes, before.boxes, seen),
-                covers=frozenset(class_ids.values()) if done else before.covers,
+                covers=frozenset(class_ids.values()) - unseen if done else before.covers,
                 rejected=[proposal for proposal in removed if proposal.label in class_ids],
             )
-            if after != before or state != record.state or (done and record.changed):
+            may_be_undone = before.batch is not None and before.batch == self.store.bulk.unfinished()
+            if after != before or state != record.state or (done and record.changed) or may_be_undone:
                 after.number, after.batch = record.revision + 1, None
                 after.author, after.chosen_by = annotator, chosen_by
                 after.shown = [proposal for proposal in seen if proposal.label in class_ids]

@@ -1,4 +1,4 @@
-"""Storing an import as one batch."""
+"""Storing an import as one batch, within a turn of `store.bulk`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -62,9 +62,9 @@ class ImportWriter:
             for ids in self._tracked(slices, len(entries)):
                 with slices.rewriting(ids, plan, keep_skipped=False):
                     self._exchange.set_splits({key: entries[key].split for key in ids if key in details.earlier_splits})
-                    for key in filter(written.__contains__, changed.intersection(ids)):
-                        store.images.set_reviewed(key)
             with store.db.transaction():
+                for key in changed.intersection(written):  # last, since no undo brings the mark back
+                    store.images.set_reviewed(key)
                 if not (written or details.earlier_splits or details.added_classes):
                     self._batches.remove(batch)
                     report.batch = None
@@ -104,7 +104,7 @@ class ImportWriter:
 
     @contextmanager
     def _batch(self, kind: str, boxes: Mapping[int, int]) -> Iterator[tuple[int, Slices]]:
-        with self._store.bulk.turn(), self._store.bulk.job(boxes) as slices:
+        with self._store.bulk.job(boxes) as slices:
             with self._store.db.transaction():
                 self._add_classes()
                 self._report.batch = batch = slices.begin(self._batches.add(kind, self._source, self._details))

@@ -60,7 +60,7 @@ class Importing(ProjectBase):
         root = self.layout.images
         hints = Hints(root, encoding, as_proposals, classes, self.classes, progress=progress)
         hints.numberings = lambda: self._numberings(ids_from, hints)
-        with collector_paused():
+        with self.store.bulk.turn(), collector_paused():  # what it reads must be no half of another job
             try:
                 with Source(Path(source), hints) as files:
                     reader = formats.find(formats.READERS, format) if format else formats.detect(files)

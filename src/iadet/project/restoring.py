@@ -1,10 +1,13 @@
 """Listing backups and going back to one. Neither opens the project, which may be past opening."""
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from iadet.errors import InputError, StorageError
 from iadet.files import mark_outdated, replacing
@@ -44,7 +47,7 @@ def restore(images: AnyPath, project: AnyPath | None = None, *, backup: AnyPath 
     layout = locate(images, project)
     source, held = _newest_sound(layout) if backup is None else _named(layout, Path(backup).expanduser())
     require_writable(layout.root)
-    with only_server(layout):
+    with only_server(layout), _no_bulk_job(layout):
         present = contents_of_file(layout.store)  # opening it also completes the roll-back of an interrupted write
         if present and present.is_newer and backup is None:
             raise StorageError(f"{layout.store}: written by a newer IAdet; upgrade, or name a backup with --from")
@@ -60,6 +63,17 @@ def restore(images: AnyPath, project: AnyPath | None = None, *, backup: AnyPath 
         for weights in layout.weights("any").parent.glob("*.safetensors"):
             mark_outdated(weights)
     return Restored(source, held.done, replaced)
+
+
+@contextmanager
+def _no_bulk_job(layout: Layout) -> Iterator[None]:
+    """One would write its remaining slices into the restored file."""
+    try:
+        held = FileLock(layout.bulk_lock).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{layout.root}: an import or a bulk edit is running; wait for it, or stop it") from None
+    with held:
+        yield
 
 
 def _backups(layout: Layout) -> list[Backup]:

@@ -26,5 +26,5 @@ class Store:
         self.revisions = Revisions(self.db, self.classes)
         self.bulk = Bulk(self)
         if not read_only:
-            with suppress(StorageError, OSError):  # a full or read-only disk: the project can still be looked at
+            with suppress(StorageError):  # a full or read-only disk: the project can still be looked at
                 self.bulk.recover()

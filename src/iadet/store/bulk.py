@@ -4,7 +4,7 @@ A small one is a single transaction. A large one is written in slices, and undon
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
@@ -31,12 +31,7 @@ class Bulk:
         if self._lock.is_locked:  # by this thread, whose job is not to be taken for a dead one
             yield
             return
-        self._store.db.follow_file()
-        try:
-            held = self._lock.acquire()
-        except OSError as error:
-            raise StorageError(f"{self._lock.lock_file}: {error.strerror}; check its folder and its drive") from error
-        with held:
+        with self._acquire(blocking=True):
             self._take_back_unfinished()
             try:
                 yield
@@ -60,9 +55,24 @@ class Bulk:
 
     def recover(self) -> None:
         """Undo what a process that died left half done. It waits for no running job."""
-        if self._store.settings.get(UNFINISHED):
-            with suppress(Timeout), self._lock.acquire(blocking=False):
+        if self.unfinished():
+            with suppress(Timeout), self._acquire(blocking=False):
                 self._take_back_unfinished()
+
+    def unfinished(self) -> int | None:
+        """The batch that is half written or half undone."""
+        batch: int | None = self._store.settings.get(UNFINISHED)
+        return batch
+
+    def half_deleted(self, image_id: int) -> set[int]:
+        """The class whose boxes an unfinished deletion took from the image, if any. It may yet stay in use."""
+        rows = self._store.db.rows(
+            """SELECT details FROM revisions JOIN batches ON batches.id = batch
+                WHERE image_id = ? AND batch = ? AND kind = 'delete'""",
+            image_id,
+            self.unfinished(),
+        )
+        return {int(class_id) for (class_id,) in rows}
 
     def settled_mark(self) -> int:
         """A mark of the revisions that lies in the middle of no job."""
@@ -73,7 +83,17 @@ class Bulk:
         with self.turn():
             return self._store.revisions.last_change()
 
+    def _acquire(self, *, blocking: bool) -> AbstractContextManager[object]:
+        self._store.db.follow_file()  # or the lock would make a folder that is gone
+        try:
+            return self._lock.acquire(blocking=blocking)
+        except Timeout:
+            raise
+        except OSError as error:
+            raise StorageError(f"{self._lock.lock_file}: {error.strerror}; check its folder and its drive") from error
+
     def _take_back_unfinished(self) -> None:
-        if batch := self._store.settings.get(UNFINISHED):
+        self._store.db.follow_file()  # a restore may have held the lock
+        if batch := self.unfinished():
             self.undo(batch)
             self._store.settings.set(UNFINISHED, None)  # what there was to undo may have fitted one transaction
