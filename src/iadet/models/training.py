@@ -134,7 +134,7 @@ class _Course:
     def __init__(self, model: StoredModel, store: Store, progress: Progress, thorough: bool) -> None:
         self._thorough = thorough
         self._model, self._progress, layout = model, progress, model.layout
-        mark, self.classes = store.revisions.last_change(), class_names(store)
+        mark, self.classes = store.bulk.settled_mark(), class_names(store)
         class_ids = {name: class_id for class_id, name in self.classes.items()}
         self.lessons = {
             revision.image_id: example_of(store.images.get(revision.image_id), revision, layout.images, class_ids)
