@@ -1,4 +1,4 @@
-"""The offline study of `benchmarks/orders.py informative`: ways to choose, judged with a stand-in detector.
+"""The offline study of `benchmarks/orders.py rivals`: ways to choose, judged with a stand-in detector.
 
 The stand-in is two ridge regressions on frozen DINOv2 patches, 144 an image: is this patch on an object, and where are
 that object's sides. It trains in milliseconds, and is far weaker than the default learner.
@@ -127,8 +127,8 @@ class StandIn:
         return Prediction(rows[:, :4], np.ones(len(rows), np.int64), rows[:, 4], rows[:, 4] > PROPOSE_ABOVE)
 
 
-def make_pool(holding, empty, kind, seed):
-    """(image, variant) pairs in a seeded order, and test images. A `copies` pool repeats the first SCENES images."""
+def make_task(tokens, holding, empty, kind, seed):
+    """A pool in a seeded order, and a test set. A `copies` pool repeats the first SCENES images."""
     chance = np.random.default_rng(seed)
     rest, empty = list(chance.permutation(holding[SCENES:])), list(chance.permutation(empty))
     held_out = round(TEST_SHARE * len(holding))
@@ -138,12 +138,8 @@ def make_pool(holding, empty, kind, seed):
         pool += [(image, 0) for image in empty[held_out:][: 9 * len(pool)]]
     elif kind == "copies":
         pool += [(holding[index % SCENES], 1 + index // SCENES % VARIANTS) for index in range(9 * len(pool))]
-    return [pool[index] for index in chance.permutation(len(pool))], test
-
-
-def make_task(tokens, holding, empty, kind, seed):
-    pool, test = make_pool(holding, empty, kind, seed)
-    items, test = [tokens.item(*pair) for pair in pool], [tokens.item(image) for image in test]
+    items = [tokens.item(*pool[index]) for index in chance.permutation(len(pool))]
+    test = [tokens.item(image) for image in test]
     some = np.concatenate([item.patches for item in items[:: 1 + len(items) // 100]])
     some = some.astype(np.float32)
     directions = np.linalg.eigh(some.T @ some)[1][:, -FEATURES:]
@@ -174,8 +170,6 @@ def choose(way, pool, sketches, done, waiting, detector, chance):
             distances = np.minimum(distances, ((gradients - gradients[picked[-1]]) ** 2).sum(1))
         return free[picked]
     seen = sketches[done + waiting]
-    if way == "likely":
-        return free[picking.best_spread(sketches[free], scores[free], seen, AHEAD)]
     if way == "k-centre":
         return free[picking.farthest(sketches[free], np.ones(len(free), np.float32), seen, AHEAD)]
     return free[picking.informative(sketches[free], scores[free], targets, seen, AHEAD)]

@@ -1,39 +1,38 @@
 """The orders, measured. DATA is a folder of labelled sets, each as `iadet simulate` reads it.
 
 orders.py likely DATA        images with the class among the first 150, on the virtual clock, with no learner
-orders.py informative DATA   interactions to 95% of the final AP50, offline, with a stand-in detector
-orders.py full DATA          the same question in the simulator, with the default learner (hours on a CPU)
+orders.py informative DATA   interactions to 95% of the final AP50, in the simulator, with the default learner
+orders.py rivals DATA        the same for other ways to choose, offline, with a stand-in detector
 orders.py scale              an annotator's wait and the worker's turn, at 100,000 images
 """
 
 import argparse
+import functools
 import os
 import shutil
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import order_runs
 import order_study as study
 from PIL import Image
 from platformdirs import user_cache_path
 
 from iadet import Box, Project
-from iadet.evaluation.batch import measure
 from iadet.evaluation.dataset import draw, read_dataset
-from iadet.evaluation.records import Labelled, Row, Run
+from iadet.evaluation.records import Run
 from iadet.evaluation.session import open_session
 from iadet.evaluation.settings import Settings
-from iadet.images.decode import load
-from iadet.learners.protocol import LearnerSettings, Picture, Prediction, Workplace
+from iadet.learners.protocol import LearnerSettings, Prediction, Workplace
 from iadet.learners.sketching import Sketcher
 from iadet.worker.loop import Worker
 
 TASKS = ["voc2007/sheep", "voc2007/bus", "raccoon/raccoon", "pothole/pothole"]
-LIKELY_TASKS = ["voc2007/sheep", "voc2007/bottle", "voc2007/chair", "voc2007/bird"]
-WAYS = ["random", "uncertainty", "k-centre", "BADGE", "likely", "informative"]
+LIKELY_TASKS = ["voc2007/sheep", "voc2007/bottle", "voc2007/chair"]
+WAYS = ["random", "uncertainty", "k-centre", "BADGE", "informative"]
 KINDS = ["empty", "copies", "full"]
 BACKGROUND = "voc2007"
 """Where the empty images come from, for a set that has none."""
@@ -56,11 +55,11 @@ class Busy:
         return Prediction()
 
 
-def tasks(options, usual):
+def tasks(options):
     """For each task: its class, the images that hold it, and images that do not."""
-    names = {BACKGROUND, *(task.split("/")[0] for task in options.tasks or usual)}
+    names = {BACKGROUND, *(task.split("/")[0] for task in options.tasks or TASKS)}
     sets = {name: read_dataset(options.data / name) for name in names}
-    for task in options.tasks or usual:
+    for task in options.tasks or TASKS:
         source, name = task.split("/")
         holding = draw(sets[source].images, [name], 0, with_empty=False)
         yield name, holding, [i for i in draw(sets[BACKGROUND].images, [name], 0, with_empty=True) if not i.boxes]
@@ -72,13 +71,7 @@ def cached_tokens(options):
 
 def likely(options):
     tokens, dataset = cached_tokens(options), read_dataset(options.data / BACKGROUND)
-    settings = Settings(
-        order="likely",
-        stop=150,
-        hide_names=True,
-        longest_pause=3,
-        look_seconds=options.look_seconds,
-    )
+    settings = Settings(order="likely", stop=150, hide_names=True, longest_pause=3, look_seconds=0.6)
     for name in [task.split("/")[1] for task in options.tasks or LIKELY_TASKS]:
         found, wrongly_empty = [], []
         for seed in range(options.seeds):
@@ -98,49 +91,26 @@ def likely(options):
         print(f"{name}: {found} of {len(holding)} (random: {chance:.0f}); listed as empty but not: {wrongly_empty}")
 
 
-def informative(options):
-    tokens, ways = cached_tokens(options), options.ways or WAYS
-    print("| Pool | Class | Final AP50 | Interactions, random |", " | ".join(ways[1:]), "|")
-    for name, holding, empty in tasks(options, TASKS):
-        for kind in options.kinds or KINDS:
+def rivals(options):
+    tokens = cached_tokens(options)
+    print("| Pool | Class | Final AP50 | Interactions, random |", " | ".join(WAYS[1:]), "|")
+    for name, holding, empty in tasks(options):
+        for kind in options.kinds:
             finals, spent = [], []
             for seed in range(options.seeds):
                 pool, test = study.make_task(tokens, holding, empty, kind, seed)
                 finals.append(study.final_ap50(pool, test, name))
-                spent.append([study.interactions_to(0.95 * finals[-1], way, pool, test, name, seed) for way in ways])
+                spent.append([study.interactions_to(0.95 * finals[-1], way, pool, test, name, seed) for way in WAYS])
             means = np.mean(spent, 0)
             shares = " | ".join(f"{mean / means[0]:.2f}" for mean in means[1:])
             print(f"| {kind} | {name} | {np.mean(finals):.2f} | {means[0]:.0f} | {shares} |", flush=True)
 
 
-def full(options):
-    for name, holding, empty in tasks(options, TASKS):
-        for kind in options.kinds or KINDS:
-            with tempfile.TemporaryDirectory() as folder:
-                runs = [written_task(Path(folder), name, holding, empty, kind, seed) for seed in range(options.seeds)]
-                orders = ("random", "informative")
-                rows = [Row(o, [replace(run, settings=replace(run.settings, order=o)) for run in runs]) for o in orders]
-                measure(rows, progress=True)
-            spent = []
-            for results in zip(*(row.results for row in rows), strict=True):
-                start, end = (results[0].scores["A"][place].ap50 for place in (0, -1))
-                curves = [result.scores["A"] for result in results]
-                goal = start + 0.95 * (end - start)
-                spent.append([next((s.t for s in curve if s.ap50 >= goal), curve[-1].t) for curve in curves])
-            print(kind, name, dict(zip(orders, np.mean(spent, 0).round().tolist(), strict=True)), flush=True)
-
-
-def written_task(folder, name, holding, empty, kind, seed):
-    """A run on the study's pool, written out as files."""
-    pool, test = study.make_pool(holding, empty, kind, seed)
-    written = []
-    for place, (image, variant) in enumerate(pool):
-        path = folder / f"{seed}-{place:04}.jpg"
-        pixels = study.varied(load(image.picture.path), variant)
-        pixels.save(path, quality=95)
-        boxes = [replace(box, box=tuple(box.box * np.array(pixels.size * 2))) for box in study.moved(image, variant)]
-        written.append(Labelled(path.name, Picture(path, *pixels.size), boxes))
-    return Run(folder, [name], written, test, Settings(checkpoints=30), LearnerSettings(seed=seed), folder / "cache")
+def informative(options):
+    runs = {name: order_runs.runs_of(name, *images, options.cache) for name, *images in tasks(options)}
+    sketch = functools.cache(Sketcher(LearnerSettings(), Workplace(options.cache)).sketch)
+    with patch.object(Sketcher, "sketch", lambda _, path: sketch(path)):  # the clock is still charged for each
+        order_runs.compare(runs, options.kinds, options.seeds)
 
 
 def scale(options):
@@ -195,16 +165,14 @@ def time_turns(project, worker):
 
 
 if __name__ == "__main__":
-    studies = {run.__name__: run for run in (likely, informative, full, scale)}
+    studies = {run.__name__: run for run in (likely, informative, rivals, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=studies)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--tasks", nargs="+", metavar="SET/CLASS")
-    parser.add_argument("--kinds", nargs="+", choices=KINDS)
-    parser.add_argument("--ways", nargs="+", choices=WAYS, help="the first is the baseline")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--images", type=int, default=100_000)
-    parser.add_argument("--look-seconds", type=float, default=0.6)
     parser.add_argument("--cache", type=Path, default=user_cache_path("iadet") / "orders")
     arguments = parser.parse_args()
     studies[arguments.study](arguments)
