@@ -32,7 +32,7 @@ if __name__ == "__main__":
     parser.add_argument("--without", nargs="+", choices=WITHOUT, default=list(WITHOUT))
     parser.add_argument("--images", type=int, default=50)
     parser.add_argument("--longest-pause", type=float, default=3)
-    parser.add_argument("--rate", type=float, default=1)
+
     logging.basicConfig(format="%(message)s")
     logging.getLogger("iadet").setLevel(logging.INFO)
     options = vars(parser.parse_args())

@@ -8,7 +8,6 @@ from iadet.images.samples import write_samples
 from iadet.project import Project
 from iadet.records import ModelStatus
 from iadet.selection.messages import Ranking
-from iadet.worker.ranking_mail import RankingMail
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +21,7 @@ def mail(folder, editor):
     with Project(folder) as project:
         project.mailbox.set_status(ModelStatus("idle"))
         editor.until("state.status.model.phase === 'idle'")
-        yield RankingMail(project.mailbox)
+        yield project.mailbox
 
 
 def done(server):

@@ -6,7 +6,6 @@ from choosing_inputs import working, write_pool
 from serving import Server
 
 from iadet.selection.messages import Ranking
-from iadet.worker.ranking_mail import RankingMail
 
 
 def test_switching_the_order_and_confirming_empty_images(photos):
@@ -51,7 +50,7 @@ def test_switching_the_order_and_confirming_empty_images(photos):
 
 
 def rank(project, ids):
-    RankingMail(project.mailbox).set_ranking(Ranking(project.queue.wish, [(i, "ranked") for i in ids], ids))
+    project.mailbox.set_ranking(Ranking(project.queue.wish, [(i, "ranked") for i in ids], ids))
 
 
 def test_a_ranking_replaces_stopgaps_but_cannot_take_what_was_drawn(tmp_path):

@@ -101,3 +101,12 @@ def test_drafts_earn_less_training_and_a_withdrawn_image_is_never_new_again():
         owed.append(syllabus.pay_steps(10**6))
     syllabus.teach(7, None)
     assert owed == [40, 200] and syllabus.ever_learned == {7}
+
+
+def test_an_image_with_objects_is_taken_up_before_later_empty_ones():
+    syllabus = Syllabus(0)
+    for number, boxes in enumerate([stack([(1, 1, 9, 9)]), *[NONE] * 20]):
+        syllabus.teach(
+            number, Example(Picture(f"{number}.png", 9, 9), boxes, np.ones(len(boxes)), NONE, frozenset({1}))
+        )
+    assert syllabus.changes(encoded=[]) == [0]

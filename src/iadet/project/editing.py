@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from iadet.errors import InputError, NotFoundError, StaleRevisionError
 from iadet.project.annotating import Annotating
 from iadet.project.browsing import FoundBox, class_id_of
-from iadet.project.checking import require_revision
+from iadet.project.checking import annotator_name, require_revision
 from iadet.project.collector import collector_paused
 from iadet.records import ImageView, Revision
 from iadet.store.batches import BOX_EDITS, CLASS_EDITS, Batches
@@ -43,7 +43,7 @@ class Editing(Annotating):
             require_revision(record, revision)
             if record.state == "done":
                 boxes = self.store.revisions.get(image_id, record.revision).boxes
-                draft = Revision(image_id, record.revision + 1, "in_progress", boxes, author=annotator)
+                draft = Revision(image_id, record.revision + 1, "in_progress", boxes, author=annotator_name(annotator))
                 self.store.revisions.append([draft])
         return self._view(self.store.images.get(image_id))
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from iadet import selection
 from iadet.errors import InputError, NotFoundError, StaleRevisionError
 from iadet.project.annotating import Annotating
-from iadet.project.checking import checked
-from iadet.project.undo import Undone, undo_batch
+from iadet.project.checking import annotator_name, checked
 from iadet.records import Corners, ImageRecord, Proposal, Revision
 from iadet.selection.messages import Like
 from iadet.store.batches import Batches
 from iadet.store.pool import Pool
+from iadet.store.undoing import Undone
 
 EMPTY_BATCH = "empty"
 RECENT, FEWEST_RECENT = 100, 10
@@ -103,7 +103,9 @@ class Ordering(Annotating):
                 if record.state == "done" or self.store.revisions.get(record.id, record.revision).boxes:
                     raise StaleRevisionError(f"{record.path} has been labelled meanwhile")
                 number = record.revision + 1
-                revisions.append(Revision(record.id, number, "done", [], covers, author=annotator, batch=batch))
+                revisions.append(
+                    Revision(record.id, number, "done", [], covers, author=annotator_name(annotator), batch=batch)
+                )
             self.store.revisions.append(revisions)
         self._has_saved = True
         return ConfirmedEmpty(batch, len(ids))
@@ -114,7 +116,7 @@ class Ordering(Annotating):
             found = Batches(self.store.db).get(batch)
             if found.kind != EMPTY_BATCH or found.undone:
                 raise NotFoundError(f"there is no confirmation {batch} to undo")
-            return undo_batch(self.store, batch)
+            return self.store.bulk.undo(batch)
 
 
 def _is_usable(record: ImageRecord) -> bool:

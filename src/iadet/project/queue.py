@@ -13,7 +13,6 @@ from iadet.selection import RANKED, find_order
 from iadet.selection.messages import Like, Ranking, Wish
 from iadet.store import Store
 from iadet.worker.mailbox import AHEAD, Mailbox
-from iadet.worker.ranking_mail import RankingMail
 
 LEASE_SECONDS = 30 * 60
 SAMPLE_EVERY = 8
@@ -58,7 +57,7 @@ class _Line:
 
 class Queue:
     def __init__(self, store: Store, folder: ImageFolder, mailbox: Mailbox) -> None:
-        self._store, self._folder, self._mailbox, self._mail = store, folder, mailbox, RankingMail(mailbox)
+        self._store, self._folder, self._mailbox = store, folder, mailbox
         self._lock = threading.Lock()
         self._lines: dict[str | None, _Line] = {}
         self._browsed: deque[int] = deque(maxlen=1)
@@ -84,7 +83,7 @@ class Queue:
                 self._tell_worker()
 
     def ranking(self) -> Ranking:
-        return self._mail.ranking(self.wish)
+        return self._mailbox.ranking(self.wish)
 
     def want_empties(self) -> None:
         """Have the worker score the pool, whatever the order."""
@@ -189,7 +188,7 @@ class Queue:
     def _tell_worker(self) -> None:
         if self.wish != self._told:
             self._told = self.wish
-            self._mail.set_wish(self.wish)
+            self._mailbox.set_wish(self.wish)
         wanted = list(dict.fromkeys([*self._browsed, *self._reserved()]))
         if wanted != self._wanted:
             self._wanted = wanted

@@ -143,6 +143,7 @@ class Worker:
 
     def _chore(self, idle: bool) -> Work | None:
         self._trained = False
+        self._chores.reverse()  # they take turns, so that a long job does not stop the ranking
         return next((work for chore in self._chores if (work := chore.step(idle))), None)
 
     def _adapt(self) -> Work | None:

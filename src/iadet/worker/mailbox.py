@@ -16,6 +16,7 @@ from iadet.cache import make_folder_of
 from iadet.files import replacing
 from iadet.learners.protocol import Picture, Prediction
 from iadet.records import Corners, ModelStatus
+from iadet.selection.messages import Ranking, Wish
 
 T = TypeVar("T")
 AHEAD = 4
@@ -39,6 +40,22 @@ class Mailbox:
 
     def set_wanted(self, ids: list[int]) -> None:
         self._write("wanted.json", ids)
+
+    def wish(self) -> Wish:
+        return self._read("wish.json", Wish) or Wish()
+
+    def set_wish(self, wish: Wish) -> None:
+        self._write("wish.json", wish)
+
+    def ranking(self, wish: Wish) -> Ranking:
+        """The worker's answer. One made for another order or example gives no picks."""
+        found = self._read("ranking.json", Ranking) or Ranking(wish)
+        if (found.wish.order, found.wish.like) != (wish.order, wish.like):
+            found.picks, found.problem = [], None
+        return found
+
+    def set_ranking(self, ranking: Ranking) -> None:
+        self._write("ranking.json", ranking)
 
     def status(self) -> ModelStatus:
         return self._read("status.json", ModelStatus) or ModelStatus("off")

@@ -14,7 +14,6 @@ from iadet.store.pool import Pool
 from iadet.worker.chores import Bench, Work
 from iadet.worker.examples import picture_of
 from iadet.worker.looks import Looks
-from iadet.worker.ranking_mail import RankingMail
 from iadet.worker.sketches import Sketches
 
 if TYPE_CHECKING:
@@ -35,12 +34,12 @@ class PoolScoring:
     """Loads nothing until an order needs it."""
 
     def __init__(self, bench: Bench) -> None:
-        self._bench, self._mail = bench, RankingMail(bench.mailbox)
+        self._bench = bench
         self._scorer: _Scorer | None = None
         self._failed: Wish | None = None
 
     def step(self, idle: bool) -> Work | None:
-        wish = self._mail.wish()
+        wish = self._bench.mailbox.wish()
         self._failed = wish if wish == self._failed else None
         if self._failed or not (wish.order in RANKED or (wish.empties and idle)):
             return None
@@ -52,7 +51,7 @@ class PoolScoring:
             return self._scorer.step(wish, idle)
         except ModelError as error:  # the learner may be another model, which still works
             self._failed = wish
-            self._mail.set_ranking(Ranking(wish, problem=str(error)))
+            self._bench.mailbox.set_ranking(Ranking(wish, problem=str(error)))
             return None
 
 
@@ -86,7 +85,7 @@ class _Scorer:
         self._finished = idle and not (work or changed)
         if work or changed:
             self._ranking = self._rank(wish, waiting)
-            RankingMail(self._bench.mailbox).set_ranking(self._ranking)
+            self._bench.mailbox.set_ranking(self._ranking)
         return work or (Work("sketch") if changed else None)
 
     def _gather(self, wish: Wish, waiting: list[int], idle: bool) -> Work | None:

@@ -22,8 +22,8 @@ KNOWN_RECALL = 0.8
 """If the COCO detector finds this share of every class, the pictures are of the kind that the encoder knows."""
 STEPS, STEPS_PER_EXAMPLE, MOST_STEPS = 400, 4, 3000
 BATCH_SIZE, PASSES_PER_STEP = 2, 3
-STEPS_PER_NEW_IMAGE, MOST_STEPS_EARNED = 30, 60
-"""Only new labels can judge a challenger, so it rests soon after the annotator does."""
+STEPS_PER_NEW_IMAGE, MOST_STEPS_EARNED = 30, 200
+"""Only new labels can judge a challenger, so it rests within minutes of the annotator."""
 JUDGED_ON = 20
 """Images with objects, and the empty ones among them."""
 LEAST_SAVING = 0.02

@@ -15,7 +15,8 @@ from iadet.limits import MAX_CACHE_BYTES
 
 STEPS_PER_CHANGE, STEPS_PER_DRAFT, MOST_STEPS_OWED = 200, 40, 2000
 REHEARSAL_STEPS_PER_EXAMPLE, MOST_REHEARSAL_STEPS = 60, 60_000
-MOST_EXCERPTS, MOST_CHANGES = 8, 6
+MOST_EXCERPTS = 8
+MOST_CHANGES, MOST_CONSIDERED = 6, 100
 STEPS_PER_WHOLE_VIEW = 20
 RECENT, RECENT_SHARE = 4, 0.2
 MOST_EMPTY_SHARE, ANYWHERE_SHARE = 0.35, 0.2
@@ -89,8 +90,9 @@ class Syllabus:
         return len(self._fresh)
 
     def changes(self, encoded: Container[Picture]) -> list[int]:
-        """The images to take up in one turn: the latest that changed, and before it any that need no encoding."""
-        latest = list(islice(reversed(self._fresh), MOST_CHANGES))
+        """The images to take up in one turn: one of the latest, with objects if it can be, and any already encoded."""
+        waiting = islice(reversed(self._fresh), MOST_CONSIDERED)
+        latest = sorted(waiting, key=lambda i: not len(self.examples[i].boxes))[:MOST_CHANGES]
         return [i for i in reversed(latest) if i == latest[0] or self.examples[i].picture in encoded]
 
     def take_up(self, image_id: int, view: View) -> Lesson:

@@ -8,7 +8,6 @@ from fastapi import Depends, Header, Request
 from pydantic import Field
 
 from iadet.project import Project
-from iadet.project.checking import annotator_name
 
 Item = TypeVar("Item")
 Many = Annotated[list[Item], Field(fail_fast=True)]
@@ -32,11 +31,3 @@ async def _sent_name(
 
 Open = Annotated[Project, Depends(_project)]
 SentName = Annotated[str, Depends(_sent_name)]
-"""For a verb of `Project` that cleans the name itself."""
-
-
-async def _annotator(name: SentName) -> str | None:
-    return annotator_name(name)
-
-
-Annotator = Annotated[str | None, Depends(_annotator)]

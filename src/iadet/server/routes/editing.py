@@ -8,10 +8,10 @@ from iadet.errors import NotFoundError
 from iadet.project import Project
 from iadet.project.browsing import FoundBox
 from iadet.project.editing import BulkEdit
-from iadet.project.undo import Undone
 from iadet.records import ImageView
-from iadet.server.routes import Annotator, Many, Open
+from iadet.server.routes import Many, Open, SentName
 from iadet.store.class_changes import ClassEntry
+from iadet.store.undoing import Undone
 
 router = APIRouter()
 
@@ -33,9 +33,7 @@ def flag(project: Open, image_id: int, flagged: Annotated[bool, Body(embed=True)
 
 
 @router.post("/images/{image_id}/reopen")
-def reopen(
-    project: Open, image_id: int, revision: Annotated[int, Body(embed=True)], annotator: Annotator = None
-) -> ImageView:
+def reopen(project: Open, image_id: int, revision: Annotated[int, Body(embed=True)], annotator: SentName) -> ImageView:
     return project.reopen(image_id, revision=revision, annotator=annotator)
 
 

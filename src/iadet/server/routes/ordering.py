@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query
 
 from iadet.project.ordering import ConfirmedEmpty, EmptyImage, OrderStatus
-from iadet.project.undo import Undone
 from iadet.records import Corners
-from iadet.server.routes import Annotator, Open
+from iadet.server.routes import Open, SentName
+from iadet.store.undoing import Undone
 
 MOST_EMPTY = 1000
 
@@ -36,7 +36,7 @@ def likely_empty(project: Open, limit: Annotated[int, Query(ge=1, le=MOST_EMPTY)
 
 @router.post("/likely-empty/confirm")
 def confirm_empty(
-    project: Open, images: Annotated[list[int], Body(embed=True, max_length=MOST_EMPTY)], annotator: Annotator = None
+    project: Open, images: Annotated[list[int], Body(embed=True, max_length=MOST_EMPTY)], annotator: SentName
 ) -> ConfirmedEmpty:
     return project.confirm_empty(images, annotator)
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter, Request
 
+from iadet.project.checking import annotator_name
 from iadet.project.team import Member
-from iadet.server.routes import Annotator, Open
+from iadet.server.routes import Open, SentName
 
 router = APIRouter()
 
@@ -20,5 +21,5 @@ class Team:
 
 
 @router.get("/team")
-def team(request: Request, project: Open, annotator: Annotator = None) -> Team:
-    return Team(request.app.state.ask_name, annotator, project.team())
+def team(request: Request, project: Open, annotator: SentName) -> Team:
+    return Team(request.app.state.ask_name, annotator_name(annotator), project.team())
