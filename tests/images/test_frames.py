@@ -55,6 +55,20 @@ def test_the_right_frames_are_taken(tmp_path, name, options, expected):
     assert not result.damaged
 
 
+def test_metadata_that_is_not_utf8_does_no_harm(tmp_path):
+    recorded = record(tmp_path / "a.mkv").read_bytes()
+    assert b"Lavf" in recorded
+    (tmp_path / "a.mkv").write_bytes(recorded.replace(b"Lavf", b"L\xe4vf"))
+    (result,) = write_frames([tmp_path / "a.mkv"], tmp_path / "out")
+    assert numbers(result.folder) == [0, 10, 20, 30, 40]
+
+
+def test_an_unknown_codec_is_named_as_the_cause(tmp_path):
+    recorded = record(tmp_path / "a.avi", codec="mpeg4").read_bytes()
+    (tmp_path / "a.avi").write_bytes(recorded.replace(b"FMP4", b"QQQQ").replace(b"\0\0\1", b"\7\7\7"))
+    assert "codec is unknown" in iadet("frames", tmp_path / "a.avi", "--out", tmp_path / "out").stderr
+
+
 def test_time_goes_on_through_joined_recordings(tmp_path):
     (tmp_path / "joined.mts").write_bytes(record(tmp_path / "part.mts").read_bytes() * 2)
     (result,) = write_frames([tmp_path / "joined.mts"], tmp_path / "out", every=2)

@@ -27,9 +27,11 @@ def open_video(path: Path) -> Iterator["Video"]:
     with path.open("rb") as file:
         try:
             # A playlist under a video's name must not reach other files or the network.
-            with av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as container:
+            with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
                 if not container.streams.video:
                     raise InputError(f"{path}: holds no video")
+                if not container.streams.video[0].cctx:
+                    raise InputError(f"{path}: the video's codec is unknown")
                 yield Video(container)
         except av.FFmpegError as error:
             raise InputError(f"{path}: not a video, or damaged") from error
@@ -38,7 +40,7 @@ def open_video(path: Path) -> Iterator["Video"]:
 class Video:
     def __init__(self, container: InputContainer) -> None:
         self._container, self._stream = container, container.streams.video[0]
-        self._stream.thread_type = "AUTO"
+        self._stream.cctx.thread_type = "AUTO"
         self._origin: float | None = None
         self._due = 0.0
         self._interval = 1 / float(self._stream.guessed_rate or USUAL_RATE)
