@@ -201,6 +201,8 @@ def _deep_png(data: bytes) -> Image.Image:
 
 def _bare(image: Image.Image) -> Image.Image:
     """With no profile or tag left, whatever is saved from the image shows just these pixels."""
+    if image.format not in (None, "JPEG", "PNG", "TIFF"):
+        image = image.copy()  # a reader such as WebP's keeps state of its own in `info`
     image.info = {}
     return image
 
