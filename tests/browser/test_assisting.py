@@ -46,6 +46,17 @@ def test_one_click_gives_a_box_and_a_key_steps_through_the_others(folder, serve,
     assert near(editor.saved()["boxes"], [("apple", weak)], within=0)
 
 
+def test_a_click_at_once_after_a_removal_can_give_the_removed_box(folder, serve, open_editor):
+    server, box = serve(), [100, 100, 300, 260]
+    propose(folder, "table-001.jpg", [("apple", box, 0.9)])
+    editor = open_editor(server)
+    editor.see_proposals()
+    editor.press("Delete", "2")
+    editor.click(200, 180, holding="Shift")
+    editor.until("state.doc.sheet.boxes.length")
+    assert near(editor.boxes, [("lemon", box)], within=10)
+
+
 def test_find_the_rest_with_a_slider_and_areas(editor):
     row = [[20 + 70 * index, 300, 80 + 70 * index, 360] for index in range(8)]
     questions = answer(editor, "similar", list(zip(row, (0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.1), strict=True)))

@@ -7,7 +7,8 @@ import { NEEDS_MODEL } from "../words.js";
 import { classOf, meetClassesOf, nameOf, toItems } from "./classes.js";
 import { edit, showOffered } from "./editing.js";
 import { apartFrom, borderDistance, clamp, contains } from "./geometry.js";
-import { accepted, withBoxes } from "./sheet.js";
+import { flush } from "./saving.js";
+import { accepted, rejectedIn, withBoxes } from "./sheet.js";
 import { editable, hasModel, notify, state, viewport } from "./state.js";
 
 /** A wrong box costs one click and a missing one two, so a box is worth showing from this chance up. */
@@ -35,6 +36,8 @@ function explainSilence(otherwise) {
 export async function boxAt(point, classId) {
   const doc = editable();
   if (!doc) return;
+  // The server passes over proposals that it takes to be on screen, such as one just removed.
+  if (rejectedIn(doc.sheet).length) await flush();
   const answers = await itemsOf(api.suggest(doc.id, nameOf(classId), point));
   if (editable() !== doc) return;
   const items = apartFrom(answers, doc.sheet.boxes, 0.7);
