@@ -20,8 +20,8 @@ from onnxruntime.quantization import quantize_dynamic
 from PIL import Image
 from transformers import AutoModel, AutoModelForObjectDetection
 
-from iadet.learners.device import choose_device
-from iadet.learners.fused.frozen import as_input, as_pixels, choose_precision, freeze
+from iadet.learners.device import choose_device, has_bfloat16
+from iadet.learners.fused.frozen import as_input, as_pixels, choose_precision, freeze, running
 from iadet.learners.fused.options import Options
 from iadet.learners.pretrained import loading
 from iadet.learners.protocol import LearnerSettings
@@ -46,6 +46,9 @@ def onnx_runtime(path, pixels):
 
 def others(network, pixels, folder):
     yield "transformers, float32", seconds(lambda: network(pixels))
+    if has_bfloat16(CPU):
+        with running(CPU, "bfloat16"):
+            yield "transformers, bfloat16", seconds(lambda: network(pixels))
     torch.onnx.export(network, (pixels,), folder / "float.onnx", input_names=["pixels"], dynamo=False)
     yield "ONNX Runtime, float32", onnx_runtime(folder / "float.onnx", pixels)
     quantize_dynamic(folder / "float.onnx", folder / "int8.onnx", reduce_range=True)

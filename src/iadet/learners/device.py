@@ -27,6 +27,13 @@ def choose_device(settings: LearnerSettings) -> torch.device:
         raise ModelError(f"the device {settings.device!r} cannot be used: {str(error).splitlines()[0]}") from error
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """In hardware: emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def _keep_freed_memory() -> None:
     """glibc gives each large tensor back to the system and faults the next one in, which costs a tenth of the time."""
     if platform.libc_ver()[0] == "glibc":

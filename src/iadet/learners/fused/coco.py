@@ -45,14 +45,20 @@ def _network(folder: Path, device: torch.device, precision: str) -> Any:
     from transformers import AutoModelForObjectDetection
 
     with loading(folder):
-        return freeze(AutoModelForObjectDetection.from_pretrained(folder), device, precision)
+        network = freeze(AutoModelForObjectDetection.from_pretrained(folder), device, precision)
+    if precision == "bfloat16" and (boxes := getattr(network, "bbox_predictor", None)):
+        # bfloat16 would round a side to 1/256 of the picture.
+        boxes.register_forward_pre_hook(lambda _, given: given[0].float())
+        boxes.forward = torch.autocast(device.type, enabled=False)(boxes.forward)
+    return network
 
 
 class CocoDetector:
     def __init__(self, options: Options, workplace: Workplace, device: torch.device) -> None:
-        # Rounding moves the detector's weak boxes, which the editor does not show but which count towards AP.
-        exact = workplace.unhurried and options.precision == "auto" and device.type == "cpu"
-        self._device, self._precision = device, "float32" if exact else choose_precision(options.precision, device)
+        # Integers move the detector's weak boxes, which the editor does not show but which count towards AP.
+        self._device, self._precision = device, choose_precision(options.precision, device, exact=workplace.unhurried)
+        if (options.precision, self._precision) == ("auto", "bfloat16") and options.detector != Options().detector:
+            self._precision = "float32"  # DETR's successors would round their boxes in every layer
         self.network = _network(fetch(options.detector, workplace), device, self._precision)
         self._outputs = Outputs(workplace.cache, f"{options.detector} {self._precision}")
         self._indices = {_plain(name): int(index) for index, name in self.network.config.id2label.items()}

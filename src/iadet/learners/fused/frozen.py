@@ -19,22 +19,23 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 from iadet.cache import make_folder_of
 from iadet.errors import ModelError
 from iadet.files import replacing
+from iadet.learners.device import has_bfloat16
 from iadet.learners.pretrained import IMAGENET_MEAN, IMAGENET_STD
 
 MOST_OPEN = 64
 """Each mapped file holds a descriptor."""
 
 
-def choose_precision(name: str, device: torch.device) -> str:
-    """The quickest that the hardware has, unless one is named: emulated, each is slower than float32."""
+def choose_precision(name: str, device: torch.device, exact: bool = False) -> str:
+    """The one named, or else the quickest that the hardware has; if `exact`, the quickest in floating point."""
     integers = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
     if name == "int8" and not integers:
         raise ModelError("precision=int8 needs the device cpu, on an x86 processor with AVX2")
     if name != "auto":
         return name
-    if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
-        return "bfloat16"
-    return "int8" if integers else "float32"
+    if integers and not exact:
+        return "int8"
+    return "bfloat16" if has_bfloat16(device) else "float32"
 
 
 @torch.no_grad()

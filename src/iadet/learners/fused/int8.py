@@ -9,12 +9,17 @@ import torch
 from PIL import Image, ImageDraw
 from timm.models.resnet import Bottleneck
 from torch import Tensor, nn
+from transformers import AttentionInterface, Dinov2Model
+
+from iadet.learners.device import has_bfloat16
 
 LARGEST_WEIGHT = 63
 """Without VNNI the processor adds pairs of products in 16 bits, which full 8-bit weights would overflow."""
 HEADROOM = 1.8
 """Real pictures excite a layer more than the test card does."""
 SMALLEST_LINEAR = 384 * 384
+ENLARGEMENT = 3
+"""The side of a real input, in sides of the test card."""
 
 
 def quantise(network: nn.Module, run: Callable[[Image.Image], object]) -> None:
@@ -31,6 +36,15 @@ def quantise(network: nn.Module, run: Callable[[Image.Image], object]) -> None:
     for name, module in list(network.named_modules()):
         if module in inputs:
             network.set_submodule(name, (_Linear if isinstance(module, nn.Linear) else _Stage)(module, inputs[module]))
+    if isinstance(network, Dinov2Model) and has_bfloat16(torch.device("cpu")):
+        AttentionInterface.register("iadet", _attend)
+        network.set_attn_implementation("iadet")
+
+
+def _attend(_: nn.Module, query: Tensor, key: Tensor, value: Tensor, *__: Any, **___: Any) -> tuple[Tensor, None]:
+    """On a CPU with bfloat16, two plain products in it take under half the time of torch's own attention."""
+    scores = (query * query.shape[-1] ** -0.5).bfloat16() @ key.bfloat16().mT
+    return (scores.softmax(-1) @ value.bfloat16()).transpose(1, 2).float(), None
 
 
 def _is_large_linear(module: nn.Module) -> bool:
@@ -79,7 +93,7 @@ class _Linear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x * self._evening
         steps = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)) / 127 + 1e-9
-        whole = torch.addcdiv(torch.tensor(128.5), x, steps, out=x).to(torch.uint8)
+        whole = x.div_(steps).add_(128.5).to(torch.uint8)
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, 128, self._packed, *self._scaling, None, 1.0, 0, torch.float32, "none", [], ""
         )
@@ -94,7 +108,9 @@ class _Conv:
         self.step = _step(made, 255 - self.zero)
         whole, scales, zeros = _rounded(conv.weight)
         shape = conv.stride, conv.padding, conv.dilation, conv.groups
-        self._input = step, 0, torch.ops.onednn.qconv_prepack(whole, scales, step, 0, *shape), scales, zeros
+        # Weights that are laid out for an input of another size are laid out again in every call, and slowly.
+        expected = [1, conv.in_channels, *[made.shape[2] * conv.stride[0] * ENLARGEMENT] * 2]
+        self._input = step, 0, torch.ops.onednn.qconv_prepack(whole, scales, step, 0, *shape, expected), scales, zeros
         self._output = conv.bias, *shape, self.step, self.zero, None
 
     def __call__(self, x: Tensor) -> Tensor:
