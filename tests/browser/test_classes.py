@@ -1,6 +1,7 @@
 """Changing classes while working."""
 
 from playwright.sync_api import expect
+from serving import eventually
 
 A, B, C = [50, 60, 150, 160], [300, 200, 420, 300], [480, 330, 600, 440]
 
@@ -140,3 +141,14 @@ def test_images_finished_before_a_class_existed_can_be_looked_at_again(editor):
     assert editor.id == waiting
     editor.says("No image matches")
     assert labels(editor.saved(finished[0])) == ["leaf"]
+
+
+def test_a_status_from_before_a_new_class_does_not_stop_the_page(editor):
+    held = []
+    editor.page.route("**/api/status", lambda route: held.append((route, route.fetch())), times=1)
+    eventually(lambda: editor.read("1") and held)
+    editor.read("state.classId = await (await import('/model/classes.js')).addClass('pear')")
+    route, stale = held[0]
+    with editor.page.expect_request("**/api/status"):
+        route.fulfill(response=stale)
+    assert editor.read("nameOf(state.classId)") == "pear"

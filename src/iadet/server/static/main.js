@@ -1,9 +1,9 @@
 /** Starts the editor, and keeps it in touch with the server. */
 
-import { api, ApiError } from "./api.js";
+import { ApiError } from "./api.js";
 import { startKeyboard } from "./commands.js";
 import { admitLateProposals } from "./model/assisting.js";
-import { liveClasses, setClasses } from "./model/classes.js";
+import { liveClasses, refreshClasses } from "./model/classes.js";
 import { refreshJob } from "./model/jobs.js";
 import { open, refreshImages, renewLine, serveNext } from "./model/navigation.js";
 import { refreshOrder } from "./model/ordering.js";
@@ -35,8 +35,7 @@ let hasJoined = false;
 /** False if the server cannot be used. */
 async function refreshStatus() {
   try {
-    state.status = await api.status();
-    setClasses(state.status.classes);
+    state.status = await refreshClasses();
     // A server that has come back may now be a team's.
     if (!hasJoined) await joinTeam();
     hasJoined = true;

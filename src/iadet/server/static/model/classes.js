@@ -42,7 +42,16 @@ export function setClasses(entries) {
   changed("classes");
 }
 
-export const refreshClasses = async () => setClasses((await api.status()).classes);
+/** Returns the status. One that a change of the classes overtook is asked for again, since it may lack a class in use. */
+export async function refreshClasses() {
+  for (;;) {
+    const before = signature;
+    const status = await api.status();
+    if (signature !== before) continue;
+    setClasses(status.classes);
+    return status;
+  }
+}
 
 /** The class that `id` is now, after any merges. @param {number} id @returns {ClassEntry} */
 export function classOf(id) {

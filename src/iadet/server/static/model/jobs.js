@@ -9,6 +9,8 @@ import { flush } from "./saving.js";
 import { changed, notify, state } from "./state.js";
 
 let questions = 0;
+/** A poll waits for it, or its news of the job before would overtake that of the start. @type {Promise<unknown>} */
+let starting = Promise.resolve();
 
 /** A poll's answer that was overtaken by a later one would bring an ended job back. @param {Promise<Job | null>} answer */
 async function follow(answer) {
@@ -22,13 +24,13 @@ async function follow(answer) {
 /** @param {Job["kind"]} kind */
 export const runningJob = (kind) => (state.job?.kind === kind && state.job.state === "running" ? state.job : null);
 
-export const refreshJob = () => follow(api.job());
+export const refreshJob = () => Promise.allSettled([starting]).then(() => follow(api.job()));
 export const cancelJob = () => follow(api.cancelJob());
 
 /** @param {Job["kind"]} kind */
 export async function startJob(kind) {
   await flush();
-  await follow(api.startJob(kind));
+  await (starting = follow(api.startJob(kind)));
 }
 
 export async function undoLabelRest() {
