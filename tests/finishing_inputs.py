@@ -68,6 +68,8 @@ class Spotter:
         if "broken" in self.options:
             raise ModelError("the device is out of memory")
         time.sleep(float(self.options.get("seconds", 0)))
+        while (gate := self.options.get("gate")) and picture.path.name >= Path(gate).read_text():
+            time.sleep(0.01)
         read_header(picture.path)
         for example in self.examples.values():
             if example and example.covers and example.picture == picture:

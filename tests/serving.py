@@ -57,7 +57,9 @@ class Server:
         assert found, self.output
         self.address, self.origin, self.port, self.token = found[0], found[1], int(found[2]), found[3]
         headers = {"Authorization": f"Bearer {self.token}"}
-        self.http = httpx.Client(base_url=f"{self.origin}/api", headers=headers, timeout=60, trust_env=False)
+        limits = httpx.Limits(keepalive_expiry=2)  # or it may reuse a connection just as the server closes it, at 5 s
+        options = {"headers": headers, "timeout": 60, "limits": limits, "trust_env": False}
+        self.http = httpx.Client(base_url=f"{self.origin}/api", **options)
         return self
 
     def __exit__(self, *_):

@@ -38,6 +38,7 @@ def test_edits_made_while_the_server_is_down_are_saved_when_it_returns(editor, s
 
     # This time the tab does not live to see it.
     editor.server.process.kill()
+    editor.server.process.wait(30)
     editor.draw(*B)
     editor.go("Space")
     second = editor.id
@@ -68,9 +69,11 @@ def test_a_save_whose_answer_is_lost_is_no_conflict(editor):
         route.fetch()
         route.abort()
 
+    editor.page.route("**/annotation", lambda route: route.abort())  # the retries, until the message has been seen
     editor.page.route("**/annotation", lose_the_answer, times=1)
     editor.draw(*A)
     editor.says("Not saved")
+    editor.page.unroute("**/annotation")
     editor.draw(*B)
     assert near(editor.saved()["boxes"], [("apple", A), ("apple", B)])
 

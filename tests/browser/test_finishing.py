@@ -51,9 +51,10 @@ def test_the_estimate_gives_its_reason_and_then_its_figures(truth, serve, open_e
     assert editor.findings_in_both_themes() == []
 
 
-def test_label_the_rest_cancel_review_export_and_undo(truth, folder, serve, open_editor):
+def test_label_the_rest_cancel_review_export_and_undo(truth, folder, serve, open_editor, tmp_path):
     label(folder, dict(list(truth.items())[:20]))
-    editor = open_editor(serve("red,blue", "spotter", ["--set", "seconds=0.08"]))
+    (gate := tmp_path / "gate").write_text("30")  # the job stands still at the picture of this name
+    editor = open_editor(serve("red,blue", "spotter", ["--set", f"gate={gate}"]))
     page, http = editor.page, editor.server.http
     editor.press("Shift+P")
     editor.says("When to stop")
@@ -66,6 +67,7 @@ def test_label_the_rest_cancel_review_export_and_undo(truth, folder, serve, open
     editor.button(f"Label {left} images").click()
     editor.button("Cancel").wait_for()
     editor.press("Escape")
+    gate.write_text("99")
     editor.button("See").click()
     editor.says("The model has labelled 28 images, and found objects in 21.")
     assert editor.findings_in_both_themes() == []

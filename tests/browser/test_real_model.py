@@ -12,7 +12,8 @@ def use_help_inside_the_first_image(editor, truth):
     """Before any label exists: one click gives a lemon's box, and from that the rest are found."""
     first, *others = [box.box for box in truth if box.label == "lemon"]
     eventually(lambda: editor.read("state.doc.view.predicted"), 600)
-    editor.press("Delete", "2")
+    editor.page.reload()  # the stage may still hold the boxes of a glance
+    editor.settle().press("Delete", "2")
     editor.click((first[0] + first[2]) / 2, (first[1] + first[3]) / 2, holding="Shift")
     ((label, box),) = eventually(lambda: editor.boxes)
     assert label == "lemon"

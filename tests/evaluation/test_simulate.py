@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from evaluation.squares import Perfect, Silent, Student, write_dataset, write_image
+from serving import eventually
 
 from iadet import IadetError, LearnerSettings, simulate
 from iadet.evaluation.planning import make_plan
@@ -202,8 +203,14 @@ def test_a_run_survives_pickling(dataset, plugins):
     assert perform(pickle.loads(pickle.dumps(run))).steps == perform(run).steps
 
 
-def test_real_time_uses_the_worker_process_and_counts_waiting(dataset, test_set, plugins):
-    options = {"clock": "real", "rate": 10, "first_look": 5, "images": 6}
+def test_real_time_uses_the_worker_process_and_counts_waiting(dataset, test_set, plugins, monkeypatch):
+    def until_learned(clock, _):
+        """In place of a sleep, which a busy machine would make too short."""
+        wanted, status = ("idle", clock._project.status().images["done"]), clock._project.model_status
+        eventually(lambda: ((now := status()).phase, now.examples) == wanted, 600)
+
+    monkeypatch.setattr("iadet.evaluation.clocks.RealClock.spend", until_learned)
+    options = {"clock": "real", "rate": 10, "images": 6}
     report = simulate(dataset, "red", learner="student", test=test_set, modes=True, **options)
     lost = report["lost_clicks"]
     assert lost["waiting"] > 0

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -70,4 +71,6 @@ class Rote:
         (trap.parent / f"worker-{os.getpid()}").touch()
         if picture.path.name == "5.png" and not trap.exists():
             trap.write_text(str(os.getpid()))
+            while trap.with_name("hold").exists():
+                time.sleep(0.02)
             os.kill(os.getpid(), signal.SIGKILL)

@@ -3,14 +3,13 @@
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 from evaluation.squares import install_plugins, write_dataset
 from models.model_inputs import write_squares
-from serving import COMMAND, iadet
+from serving import COMMAND, eventually, iadet
 
 from iadet.errors import InputError
 from iadet.evaluation import experiment
@@ -19,16 +18,17 @@ from iadet.evaluation import experiment
 def test_a_killed_worker_loses_nothing_and_ray_stays_on_loopback(project, tmp_path):
     write_squares(new := tmp_path / "new", 40)
     project.model().predict_files(new, tmp_path / "here.json")
-    trap, out, addresses = tmp_path / "trap", tmp_path / "ray.json", set()
+    trap, out = tmp_path / "trap", tmp_path / "ray.json"
     words = ["predict", new, "--model", project.layout.root, "--out", out, "--ray", "local:2", "--set", f"trap={trap}"]
+    (hold := tmp_path / "hold").touch()  # the cluster cannot end while it is looked at
     with psutil.Popen([*COMMAND, *map(str, words)], stderr=subprocess.PIPE, text=True) as run:
-        while run.poll() is None and not addresses:
-            if trap.exists():
-                children = run.children(recursive=True)
-                programs = [word for child in run.children() for word in child.cmdline()[:3]]
-                ours = {run.pid, *(child.pid for child in children)}
-                addresses = {each.laddr.ip for each in psutil.net_connections() if each.pid in ours}
-            time.sleep(0.02)
+        try:
+            eventually(lambda: trap.exists() or run.poll() is not None, 600)
+            programs = [word for child in run.children() for word in child.cmdline()[:3]]
+            ours = {run.pid, *(child.pid for child in run.children(recursive=True))}
+            addresses = {each.laddr.ip for each in psutil.net_connections() if each.pid in ours}
+        finally:
+            hold.unlink()
         assert (run.stderr.read(), run.wait()) == ("", 0)
     assert len(list(tmp_path.glob("worker-*"))) >= 2 and (tmp_path / f"worker-{trap.read_text()}").exists()
     assert out.read_bytes() == (tmp_path / "here.json").read_bytes()
