@@ -22,6 +22,7 @@ from iadet.worker.supervisor import supervised
 
 SIZE, LETTERS, ROWS = (480, 360), string.ascii_uppercase[:12], 10
 LATE_CLASS, LATE_IMAGES, LATE_PAUSE = "ring", 20, 3
+IDLE_SECONDS = 20
 
 
 def draw(folder, number):
@@ -47,14 +48,15 @@ def draw(folder, number):
 
 
 def label(project, truth, pause, classes):
-    """One image: the interactions, those without help, and the seconds from its save to the next image."""
+    """One image: the interactions, those without help, the seconds to the next image, and whether it was looked at."""
     view = project.next_image()
     boxes = [box for box in truth[view.path] if box.label in classes]
     time.sleep(pause)
     started = time.perf_counter()
     project.save(view.id, boxes)
     project.next_image()
-    return judge(view.proposals, boxes, 0.5).interactions, 1 + 2 * len(boxes), time.perf_counter() - started
+    wait = time.perf_counter() - started
+    return judge(view.proposals, boxes, 0.5).interactions, 1 + 2 * len(boxes), wait, view.predicted
 
 
 def megabytes(processes):
@@ -85,18 +87,19 @@ def run(folder, options):
         project.next_image()
         time.sleep(10)
         everyone = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        print("| Images done | t_A / t_N | Wait, p95, ms | Memory, MB | Cache, MB |")
+        print("| Images done | t_A / t_N | Looked at in time | Wait, p95, ms | Memory, MB | Cache, MB |")
         for row in range(1, ROWS + 1):
             steps = np.array([label(project, truth, options.pause, LETTERS) for _ in range(options.done // ROWS)])
             ratio, wait = steps[:, 0].sum() / steps[:, 1].sum(), 1000 * np.percentile(steps[:, 2], 95)
             sizes = f"{megabytes(everyone):.0f} | {cache_megabytes(project):.0f}"
-            print(f"| {row * len(steps)} | {ratio:.3f} | {wait:.0f} | {sizes} |", flush=True)
+            print(f"| {row * len(steps)} | {ratio:.3f} | {steps[:, 3].mean():.0%} | {wait:.0f} | {sizes} |", flush=True)
         print("A new class:", late_class(project, truth), flush=True)
         stopped = time.perf_counter()
         while project.model_status().phase == "learning":
             time.sleep(1)
         rest = time.perf_counter() - stopped
-        print(f"Idle after {rest:.0f} s, at {everyone[-1].cpu_percent(10):.1f}% of a core")
+        time.sleep(IDLE_SECONDS)
+        print(f"Idle after {rest:.0f} s, and then at {everyone[-1].cpu_percent(IDLE_SECONDS):.1f}% of a core")
 
 
 if __name__ == "__main__":

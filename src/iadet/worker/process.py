@@ -26,7 +26,8 @@ from iadet.worker.loop import Worker
 from iadet.worker.mailbox import Mailbox
 from iadet.worker.mishaps import Mishap, is_in_place, mishap_of
 
-IDLE_POLL_SECONDS = 0.05
+QUICKEST_POLL_SECONDS, SLOWEST_POLL_SECONDS, POLLS_IN_A_REST = 0.05, 0.4, 50
+"""The longer the worker has been idle, the less often it asks for work."""
 PUBLISH_SECONDS = 20
 
 
@@ -98,6 +99,7 @@ def _work(
 ) -> None:
     """Until the server stops or a folder goes: a learner would take its examples for unreadable, and forget them."""
     said, published, published_at, unsaved = None, worker.learner.version, time.monotonic(), ""
+    worked_at = published_at
     while True:
         last_turn = stopping.is_set() or not is_in_place(layout)
         work = None if last_turn else worker.step()
@@ -114,16 +116,19 @@ def _work(
         status = ModelStatus(phase, unsaved, examples=worker.examples, device=worker.learner.device)
         if status != said:
             mailbox.set_status(said := status)
-        if not work:
-            stopping.wait(IDLE_POLL_SECONDS)
+        if work:
+            worked_at = time.monotonic()
+        else:
+            pause = (time.monotonic() - worked_at) / POLLS_IN_A_REST
+            stopping.wait(min(max(pause, QUICKEST_POLL_SECONDS), SLOWEST_POLL_SECONDS))
 
 
 def _publish(worker: Worker, settings: LearnerSettings) -> str:
     """Why the weights could not be written, if so. The model in memory goes on proposing."""
     try:
         worker.publish(settings.name)
-    except Exception as error:  # safetensors wraps the system's errors in its own
-        return f"the model cannot be saved ({error}); check that the disk has room"
+    except Exception as error:  # a plug-in's library may wrap the system's errors in its own
+        return f"the model cannot be saved ({error.__cause__ or error}); check that the disk has room"
     return ""
 
 
