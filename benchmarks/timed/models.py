@@ -7,6 +7,7 @@ from serving import eventually
 from iadet import Model, Project
 from iadet.cli.models import use_worker_environment
 from iadet.images.samples import write_samples
+from timed import painting
 from timed.clock import SAME, TENFOLD, command, python
 from timed.running import editing, serving
 
@@ -28,7 +29,8 @@ def run(count, kept, scratch):
     options = "--image-folder", images, "--rate", 20, "--cache", scratch / "cache", "--out", scratch / "run"
     command("Simulate, at 20 interactions a second", TENFOLD, "simulate", scratch / "labels.json", *options)
     use_worker_environment()
-    model, files = python("Load the model", SAME, partial(Model, images)), sorted(map(str, new.iterdir()))
+    model, files = Model(images), sorted(map(str, new.iterdir()))
+    python("The first prediction, which loads the networks", SAME, partial(model.predict, images / next(iter(truth))))
     python("Predict", TENFOLD, lambda: list(map(model.predict, files)))
     if count >= LEAST_FOR_MISTAKES:
         from transformers import pipeline
@@ -47,8 +49,12 @@ def run(count, kept, scratch):
         server.time(REST, SAME, partial(server.call, f"{path}/similar", label=box.label, examples=[box.box]), 5)
         with editing(server) as editor:
             editor.press("Delete", "w")
-            editor.time(CLICK, SAME, lambda: (editor.click(*point), editor.until("state.doc.sheet.boxes.length")))
-            editor.time(REST, SAME, lambda: (editor.press("f"), editor.until("Boolean(state.found)")))
+            painting.time_answers(
+                editor, CLICK, partial(editor.click, *point), "state.doc.sheet.boxes.length", "Control+z"
+            )
+            editor.click(*point)
+            editor.until("state.doc.sheet.boxes.length")
+            painting.time_answers(editor, REST, partial(editor.press, "f"), "state.found", "Escape")
 
     with Project(images) as project:
         python(CLICK, SAME, partial(project.suggest, image["id"], box.label, point), 5)

@@ -16,6 +16,12 @@ TIME_THE_KEY = """async () => {
         channel.port2.postMessage(0);
     }));
 }"""
+TIME_THE_ANSWER = """async (answered) => {
+    let asked = 0;
+    for (const kind of ["keydown", "pointerup"]) addEventListener(kind, (event) => (asked = event.timeStamp), true);
+    while (!answered()) await new Promise(requestAnimationFrame);
+    return (performance.now() - asked) / 1000;
+}"""
 SCRIPT_AND_LAYOUT = {"EventDispatch", "FireAnimationFrame", "TimerFire", "FunctionCall", "RunMicrotasks"}
 SCRIPT_AND_LAYOUT |= {"UpdateLayoutTree", "Layout", "PrePaint"}
 
@@ -28,6 +34,17 @@ def time_next_images(editor, feature, count, pause_ms):
             editor.press("Space")
             editor.page.wait_for_function(f"() => waits.length > {pressed}")
         waits += editor.page.evaluate("waits")
+
+
+def time_answers(editor, feature, act, answered, back):
+    """From the key or the click of `act` to the first frame in which `answered` is true. The key `back` undoes it."""
+    with editor.time.waits(feature, SAME) as waits:
+        for _ in range(5):
+            editor.read(f"void (window.wait = ({TIME_THE_ANSWER})(() => {answered}))")
+            act()
+            waits.append(editor.page.evaluate("wait"))
+            editor.press(back)
+            editor.until(f"!{answered}")
 
 
 def time_frames(editor, feature, act):
