@@ -73,3 +73,9 @@ def class_ids(project):
 
 def tree(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def places(value, path=()):
+    """The path of keys to each value inside a JSON document."""
+    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    return [place for key in keys for place in [(*path, key), *places(value[key], (*path, key))]]

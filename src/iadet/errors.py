@@ -1,5 +1,8 @@
 """Faults that the user can act on. Each message names the thing at fault and the cause."""
 
+OUT_OF_MEMORY_WORDS = ("out of memory", "can't allocate memory", "_alloc_failed")
+"""As CUDA and MPS, torch's CPU allocator, and cuBLAS and cuDNN put it."""
+
 
 class IadetError(Exception):
     """Shown to the user as one message, with no traceback."""
@@ -36,3 +39,7 @@ class ModelError(IadetError):
 def first_line(error: Exception) -> str:
     """Of a library's message, which may run to pages, or be empty."""
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY_WORDS)

@@ -6,9 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 ABANDONED_SECONDS = 3600
 RETRY_SECONDS = (0.002, 0.01, 0.05)
+LONG_AGO = 315_792_000
+"""Early in 1980, where the dates of a memory card's file system begin."""
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -26,6 +33,19 @@ def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
         _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_json(target: Path, value: object, *, durable: bool = True) -> None:
+    with replacing(target, durable=durable) as partial:
+        partial.write_bytes(msgspec.json.encode(value))
+
+
+def read_json(path: Path, shape: type[T]) -> T | None:
+    """Of a file that can be made again. None if it is missing or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=shape)
+    except (OSError, msgspec.DecodeError):
+        return None
 
 
 def sweep(folder: Path) -> None:
@@ -48,4 +68,4 @@ def _replace(partial: Path, target: Path) -> None:
 
 def mark_outdated(weights: Path) -> None:
     """Whether weights are behind the labels is told by their age, so these are made older than any label."""
-    os.utime(weights, (0, 0))
+    os.utime(weights, (LONG_AGO, LONG_AGO))

@@ -3,13 +3,14 @@ import sqlite3
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from format_samples import held
-from serving import Server, iadet
+from serving import Server, eventually, iadet
 
 from iadet import Box, InputError, Model, Project, StorageError, backups, restore
-from iadet.store.backups import TIME
+from iadet.store.backups import TIME, _is_on_another_drive, taking_regularly
 from iadet.store.schema import MIGRATIONS
 
 CAT = {"0.png": [("cat", 1, 2, 30, 40)]}
@@ -148,6 +149,21 @@ def test_a_project_that_is_named_for_its_model_is_backed_up_before_a_migration(l
             use(labelled)
         assert backups(labelled)[0].reason == f"format-{len(MIGRATIONS) + added}"
     assert backups(labelled)[1].done == 1
+
+
+def test_a_drive_is_told_from_another(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "temporary"))
+    assert _is_on_another_drive(Path("/dev"), tmp_path / "not/yet/there")
+    assert not _is_on_another_drive(tmp_path, tmp_path / "not/yet/there")
+
+
+def test_backups_are_taken_while_the_work_goes_on(labelled, monkeypatch):
+    monkeypatch.setattr("iadet.store.backups.FIRST_WAIT_SECONDS", 0)
+    with Project(labelled) as project:
+        project.save("1.png", [])
+        with taking_regularly(project.layout, project.store.db):
+            eventually(lambda: len(list(project.layout.backups.glob("[!.]*"))) == 2)
+            assert backups(labelled)[0].done == 2
 
 
 def test_a_local_copy_is_found_after_the_images_have_moved(photos, tmp_path, on_another_drive):

@@ -27,6 +27,14 @@ def test_a_full_disk_refuses_a_save_whole_and_takes_it_once_there_is_room(labell
         assert project.save("0.png", dogs).revision == 2
 
 
+def test_labels_can_be_exported_from_a_project_that_takes_no_write(labelled, tmp_path):
+    with Project(labelled) as project:
+        project.folder.scan()
+        project.store.db.rows("PRAGMA query_only = 1")
+        report = project.export("coco", out := tmp_path / "labels.json")
+    assert report.boxes == 1 and out.exists() and "could not note it" in report.notes[0]
+
+
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs a limit on another process's files")
 def test_the_server_outlasts_writes_that_the_system_refuses(labelled):
     with Server("annotate", labelled, "--learner", "none") as server:

@@ -1,14 +1,17 @@
 """schemathesis on every call in the schema of the test's own server."""
 
 import json
+from functools import reduce
+from operator import getitem
 from urllib.parse import quote
 
 import schemathesis
+from format_samples import places
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from serving import Server
 
-EXAMPLES = 12
+EXAMPLES = 20
 AWKWARD = [-1, 0, 2**63, 10**400, 1e308, "", "\0", "\ud800", "%ff", None, [], {}]
 
 
@@ -24,8 +27,11 @@ def test_no_request_crashes_the_server(labelled):
             def fuzz(case, on_real_things, data):
                 if on_real_things:
                     case.path_parameters = {name: int("id" in name) for name in case.path_parameters}
-                if isinstance(case.body, dict) and case.body and data.draw(st.booleans()):
-                    case.body[data.draw(st.sampled_from(sorted(case.body)))] = data.draw(st.sampled_from(AWKWARD))
+                parts = {"body": case.body, "query": case.query}
+                if (spots := [path for path in places(parts) if len(path) > 1]) and data.draw(st.booleans()):
+                    *above, key = data.draw(st.sampled_from(spots))
+                    values = AWKWARD if above[0] == "body" else [v for v in AWKWARD if v != "\ud800"]
+                    reduce(getitem, above, parts)[key] = data.draw(st.sampled_from(values))
                 reply = send(server, case)
                 statuses.add(reply.status_code)
                 if reply.status_code >= 500:

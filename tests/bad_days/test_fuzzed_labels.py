@@ -4,16 +4,18 @@ import copy
 import json
 import re
 import tempfile
+import zipfile
 from functools import reduce
 from operator import getitem
 from pathlib import Path
 
 import pytest
-from format_samples import CAT, DOG, OUT, coco, pictures, tree, write
+from format_samples import CAT, DOG, OUT, coco, pictures, places, tree, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from iadet import Box, InputError, Project
+from iadet.formats.source import Hints, Source
 from iadet.store.scratch import skip_syncing
 
 EXAMPLES = 60
@@ -69,11 +71,6 @@ def project(tmp_path_factory):
         yield opened
 
 
-def places(value, path=()):
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    return [place for key in keys for place in [(*path, key), *places(value[key], (*path, key))]]
-
-
 def spoiled(name, content, draw):
     """With a value swapped, or some bytes cut out or put in."""
     if draw(st.integers(0, 4)) == 4:
@@ -120,3 +117,18 @@ def test_a_spoiled_file_is_taken_or_refused(project, tmp_path, format):
 
     assert boxes_taken(tmp_path)
     fuzz()
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_with_any_byte_spoiled_is_read_or_refused(tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "labels.zip", "w", method) as archive:
+        archive.writestr("é.json", "{}")
+    whole, outcomes = path.read_bytes(), set()
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
+        try:
+            with Source(path, Hints(tmp_path)) as source:
+                outcomes.update(map(source.text, source.files))
+        except InputError:
+            outcomes.add("refused")
+    assert outcomes == {"{}", "refused"}

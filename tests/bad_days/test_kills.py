@@ -89,6 +89,17 @@ def test_a_killed_export_leaves_the_earlier_one_whole_and_can_be_repeated(labell
         assert project.export(format, out).images == 2
 
 
+def test_an_export_that_is_killed_among_another_programs_files_can_be_repeated(labelled, tmp_path):
+    with Project(labelled) as project:
+        project.export("yolo", out := tmp_path / "out")
+        project.save("0.png", [Box("cat", (5, 5, 9, 9))])
+    (out / "labels.cache").write_text("a trainer's")
+    killed(labelled, "die_before_renaming_to('0.txt')", "Project(photos).export('yolo', other)", other=out)
+    with Project(labelled) as project:
+        assert project.export("yolo", out).images == 1
+    assert (out / "labels.cache").exists() and len(list(out.glob("labels/*/0.txt"))) == 1
+
+
 def test_a_killed_migration_leaves_the_old_format_and_a_backup_of_it(labelled):
     later = "from iadet.store.schema import MIGRATIONS; MIGRATIONS.append(['DELETE FROM revisions'])"
     killed(labelled, later, "die_at_commit_after('DELETE FROM revisions')", "Project(photos)")

@@ -5,7 +5,7 @@ from contextlib import closing
 import psutil
 import pytest
 from PIL import Image
-from serving import Server, eventually
+from serving import Server, eventually, iadet
 
 from iadet import Box, LearnerSettings, Project
 from iadet.learners import make_learner
@@ -100,3 +100,10 @@ def test_the_real_model_gets_over_damaged_files_with_no_network(tmp_path):
             assert server.next()["boxes"][0]["box"] == [1, 2, 30, 40]
     assert (root / "models/default.unfit").exists()
     assert "learning again from the labels" in (root / "worker.log").read_text()
+
+
+def test_a_command_that_runs_out_of_memory_says_so_and_blames_no_weights(labelled, with_frail_learner):
+    weights_of(labelled).parent.mkdir()
+    weights_of(labelled).write_text("7")
+    done = iadet("label-rest", labelled, "--learner", "frail", "--set", "room=0", env=with_frail_learner)
+    assert done.stderr.startswith("iadet: out of memory") and len(done.stderr.splitlines()) == 1, done.stderr

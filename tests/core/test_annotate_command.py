@@ -116,3 +116,16 @@ def test_the_command_and_the_server_load_no_torch():
 def test_a_start_that_is_no_project_is_named_and_leaves_none(photos, tmp_path):
     assert f"{tmp_path / 'gone'}: no such project" in refusal(photos, "--model", tmp_path / "gone")
     assert not (photos / ".iadet").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--set", "precison=int8"], "The options are encoder"),
+        (["--learner", "ssd300", "--set", "size=1"], "bad learner option"),
+        (["--learner", "transformers"], "there is no learner"),
+    ],
+)
+def test_a_mistyped_learner_leaves_no_project(photos, words, cause):
+    assert cause in iadet("annotate", photos, "--no-browser", *words).stderr
+    assert not (photos / ".iadet").exists()

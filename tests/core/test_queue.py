@@ -105,3 +105,13 @@ def test_the_image_that_a_page_shows_next_goes_to_nobody_else(project):
 def test_a_name_is_the_same_in_every_call(project):
     view = project.next_image("Zoë")
     assert project.image(view.id, " Zoe\u0308").upcoming == view.upcoming != []
+
+
+def test_a_script_that_looks_at_an_image_leaves_the_editors_order_alone(project, photos):
+    project.set_order("likely")
+    view = project.next_image()
+    with Project(photos) as script:
+        script.image(view.id)
+    assert project.mailbox.wish().order == "likely"
+    project.next_image()
+    assert project.mailbox.wanted() == [view.id, *view.upcoming]

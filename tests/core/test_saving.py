@@ -144,3 +144,16 @@ def test_proposals_outside_a_file_that_has_shrunk_do_not_block_its_saves(project
     view = project.save("0.png", [CAT, Box("dog", (5, 5, 9, 9))], shown=rejected, rejected=rejected)
     assert len(rejected) == 1 and view.rejected == []
     assert [box.box for box in view.boxes] == [CAT.box, (5, 5, 9, 9)]
+
+
+@pytest.mark.parametrize("field", ["shown", "rejected"])
+@pytest.mark.parametrize("score", [float("nan"), None, "0.5"])
+def test_a_proposal_with_no_real_score_refuses_the_save(project, field, score):
+    with pytest.raises(InputError, match="score"):
+        project.save("0.png", [CAT], **{field: [Proposal("cat", DOG.box, score)]})
+    assert project.image("0.png").revision == 0
+
+
+def test_rejected_proposals_outlast_a_reopening(project):
+    project.save("0.png", [CAT], rejected=[Proposal("cat", DOG.box, np.float32(0.5))])
+    assert project.reopen("0.png").rejected == [Proposal("cat", DOG.box, 0.5)]

@@ -150,3 +150,9 @@ def test_it_refuses_without_labels_a_model_or_images(project, truth):
         project.label_rest(LearnerSettings("none"))
     with pytest.raises(IadetError, match="no image is left"):
         project.label_rest(SPOTTER)
+
+
+def test_a_box_below_a_learners_own_threshold_is_left_out(begun, monkeypatch):
+    monkeypatch.setattr("finishing_inputs.Spotter.threshold", 0.8, raising=False)
+    page = begun.label_rest(SPOTTER)
+    assert 0 < page.total < 30 and min(box.score for image in page.images for box in image.boxes) >= 0.8

@@ -308,3 +308,10 @@ def test_a_running_server_follows_the_folder(root):
         assert eventually(server.next)["path"] == "later/e.png"
         assert eventually(lambda: server.image(saved[0]["id"])["path"] == "sub/renamed.bmp")
         assert server.image(saved[0]["id"])["boxes"] == saved[0]["boxes"]
+
+
+def test_a_file_with_an_absurd_date_is_listed(photos):
+    os.utime(photos / "0.png", (10**10, 10**10))
+    with Project(photos) as project:
+        assert project.estimate().images_left == 12
+        assert project.save("0.png", []).state == "done"

@@ -11,6 +11,7 @@ from PIL import Image
 from iadet import Box, Project
 from iadet.boxes import best_overlap, iou, paired_iou, stack
 from iadet.errors import InputError, ModelError
+from iadet.files import LONG_AGO
 from iadet.images.samples import SAMPLE_CLASSES, write_samples
 from iadet.learners import make_learner
 from iadet.learners.hub import fetch
@@ -180,7 +181,7 @@ def test_weights_that_lack_many_labels_are_published_as_outdated(fruit, loop):
         train(worker, turns)
         worker.publish("default")
         ages.append(project.layout.weights("default").stat().st_mtime)
-    assert ages[0] == 0 and ages[1] > 0
+    assert ages[0] == LONG_AGO < ages[1]
 
 
 def test_images_that_were_looked_at_are_taken_up_in_one_turn(fruit, loop):

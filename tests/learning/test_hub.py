@@ -1,6 +1,9 @@
-from huggingface_hub.utils import disable_progress_bars
+import pytest
+from huggingface_hub.utils import build_hf_headers, disable_progress_bars
 
+from iadet.errors import ModelError
 from iadet.learners.hub import fetch
+from iadet.learners.pretrained import loading
 from iadet.learners.protocol import Workplace
 
 
@@ -16,3 +19,8 @@ def test_a_download_reports_its_progress_and_is_not_repeated(tmp_path, monkeypat
     shares.clear()
     assert fetch("timm/resnet18.a1_in1k", workplace) == folder
     assert shares == []
+
+    assert "torch" not in build_hf_headers()["user-agent"]
+
+    with pytest.raises(ModelError, match=f"delete {folder.parents[1]}, and"), loading(folder):
+        raise EOFError

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from iadet.cli import annotate, evaluate, finishing, frames, labels, models, upkeep
-from iadet.errors import IadetError
+from iadet.errors import IadetError, is_out_of_memory
 
 app = typer.Typer(
     help="Label images for object detection while a detector learns behind you.",
@@ -28,5 +28,9 @@ def main() -> None:
         app()
     except IadetError as error:
         sys.exit(f"iadet: {error}")
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        sys.exit("iadet: out of memory; close other programs, or give a smaller input or, on a GPU, --device cpu")
     except OSError as error:
         sys.exit(f"iadet: {error.filename}: {error.strerror}" if error.filename else f"iadet: {error}")

@@ -63,7 +63,8 @@ def annotate(
     # Checked first, so that a mistyped option leaves no new project behind.
     settings = LearnerSettings(learner or ("" if model else "default"), parse_options(options), device, threads, seed)
     names = [clean_name(name) for name in listed(classes)]
-    learners.resolve(learner or "default")
+    if settings.name:
+        learners.check(settings)
     selection.find_order(order)
     with Project(images, project, seed=seed) as opened:
         opened.queue.set_order(order)

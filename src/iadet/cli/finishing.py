@@ -1,5 +1,6 @@
 """`iadet estimate`, `iadet label-rest`, `iadet undo-label-rest` and `iadet find-mistakes`."""
 
+import json
 import sys
 from collections.abc import Callable
 from datetime import timedelta
@@ -33,7 +34,6 @@ def estimate(images: Images, project: ProjectFolder = None, as_json: AsJson = Fa
     from iadet.project.reports import counted
 
     with Project(images, project, create=False) as opened:
-        opened.folder.scan()
         found = opened.estimate()
     lines = [f"{counted(found.images_left, 'image')} left; {counted(found.samples, 'random image')} done."]
     for name, (title, written) in FIGURES.items():
@@ -118,4 +118,4 @@ def find_mistakes(
 def _print(as_json: object, lines: list[str]) -> None:
     import msgspec
 
-    print(msgspec.json.encode(as_json).decode() if as_json else "\n".join(lines))
+    print(json.dumps(msgspec.to_builtins(as_json)) if as_json else "\n".join(lines))

@@ -17,7 +17,7 @@ from iadet.evaluation.records import Result, Row, Run
 from iadet.evaluation.running import perform
 from iadet.evaluation.session import OnProgress
 from iadet.evaluation.summary import ratio
-from iadet.files import replacing
+from iadet.files import read_json, write_json
 from iadet.models.spreading import on_ray
 
 _cluster: ContextVar[str | None] = ContextVar("cluster", default=None)
@@ -41,7 +41,7 @@ def measure(rows: Sequence[Row], *, kept_in: Path | None = None, fresh: bool = F
     console = Console(stderr=True, quiet=not progress, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     planned = [(row, run, kept_in and kept_in / f"{fingerprint(run)}.json") for row in rows for run in row.runs]
-    earlier = [_read(path) if path and not fresh else None for _, _, path in planned]
+    earlier = [read_json(path, Result) if path and not fresh else None for _, _, path in planned]
     ray = _cluster.get()
     left = [run for (_, run, _), result in zip(planned, earlier, strict=True) if not result]
     with (
@@ -84,8 +84,7 @@ def _add_outcome(row: Row, run: Run, outcome: Result | str, path: Path | None, i
         return f"not measured: {outcome}"
     if path and is_new:
         path.parent.mkdir(exist_ok=True)
-        with replacing(path) as partial:
-            partial.write_bytes(msgspec.json.encode(outcome))
+        write_json(path, outcome)
     row.results.append(outcome)
     how = f"in {outcome.timing['seconds']:.1f} s" if is_new else "kept from before"
     return f"ratio {ratio(outcome.steps, run.settings.rate):.3f}, {how}"
@@ -99,10 +98,3 @@ def fingerprint(run: Run) -> str:
 
     facts = msgspec.json.encode([version("iadet"), replace(run, cache=Path())], enc_hook=spell, order="deterministic")
     return hashlib.sha256(facts).hexdigest()[:20]
-
-
-def _read(path: Path) -> Result | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Result)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return None

@@ -68,7 +68,7 @@ def _score(session: Session, mode: Mode, checkpoints: list[Checkpoint]) -> list[
     test, scores = session.run.test, []
     for number, checkpoint in enumerate(checkpoints):
         learner = session.new_learner(checkpoint.weights)
-        learner.set_classes({known.id: known.name for known in session.project.classes})
+        learner.set_classes(session.project.store.classes.live())
         found = [Prediction()] * len(test)
         for index, image in enumerate(test):
             session.on_progress(f"scoring {mode}", (number + index / len(test)) / len(checkpoints))

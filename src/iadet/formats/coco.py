@@ -73,15 +73,12 @@ def recognises(file: str, text: str) -> bool:
 
 def read(source: Source) -> Labels:
     labels = Labels(sizes_bind=True)
-    files = source.ending(".json") or [source.path]
+    files = source.ending(".json")
     # The COCO data set keeps keypoints and captions of the same images beside its boxes.
     if any(name_of(file).startswith("instances_") for file in files):
         files = [file for file in files if not name_of(file).startswith(OTHER_TASKS)]
-    for file, text in source.each(files):
-        if len(files) == 1 or recognises(file, text):
-            _read_file(file, parse_json(file, text, _File), source, labels)
-        else:
-            labels.left_out["JSON files that are not COCO"] += 1
+    for file, text in source.each_of_format(files, recognises, labels, "JSON files that are not COCO"):
+        _read_file(file, parse_json(file, text, _File), source, labels)
     return labels
 
 

@@ -25,10 +25,8 @@ def recognises(file: str, text: str) -> bool:
 
 
 def read(source: Source) -> Labels:
-    labels, files = Labels(), source.ending(".json") or [source.path]
-    for file, text in source.each(files):
-        if len(files) > 1 and not recognises(file, text):
-            continue
+    labels, files = Labels(), source.ending(".json")
+    for file, text in source.each_of_format(files, recognises, labels, "JSON files that are not COCO results"):
         results = parse_json(file, text, list[_Result])
         numbering = _numbering(file, results, source)
         labels.notes.append(f"The ids were read as those of {numbering.origin}.")

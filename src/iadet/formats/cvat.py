@@ -23,11 +23,8 @@ def recognises(file: str, text: str) -> bool:
 
 
 def read(source: Source) -> Labels:
-    labels, files = Labels(sizes_bind=True), source.ending(".xml") or [source.path]
-    for file, text in source.each(files):
-        if len(files) > 1 and not recognises(file, text):
-            labels.left_out["XML files that are not CVAT"] += 1
-            continue
+    labels, files = Labels(sizes_bind=True), source.ending(".xml")
+    for file, text in source.each_of_format(files, recognises, labels, "XML files that are not CVAT"):
         seen: Counter[str] = Counter()
         with parsing_xml(file, text):
             for element in _closed_elements(text.lstrip(), source):

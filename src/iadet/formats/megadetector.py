@@ -37,10 +37,8 @@ def recognises(file: str, text: str) -> bool:
 
 
 def read(source: Source) -> Labels:
-    labels, files = Labels(fractions=True), source.ending(".json") or [source.path]
-    for file, text in source.each(files):
-        if len(files) > 1 and not recognises(file, text):
-            continue
+    labels, files = Labels(fractions=True), source.ending(".json")
+    for file, text in source.each_of_format(files, recognises, labels, "JSON files that are not MegaDetector"):
         output = parse_json(file, text, _File)
         for image in output.images:
             if image.detections is None:

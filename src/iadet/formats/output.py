@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from iadet.errors import InputError
-from iadet.files import replacing
+from iadet.files import read_json, replacing
 from iadet.formats.labels import Dataset, Files, LabelledImage, tracked
 from iadet.images.copies import write_upright_copy
 from iadet.images.scan import EXPORT_MARK, IMAGE_SUFFIXES, suffix_of
@@ -105,16 +105,13 @@ def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, 
         if whole:
             _swap(stage, out)
         else:
-            _merge(stage, out, [mark, *written], stale - written.keys())
+            _merge(stage, out, [mark, *written], stale)
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
 
 def read_mark(mark: Path) -> Mark:
-    try:
-        return msgspec.json.decode(mark.read_bytes(), type=Mark)
-    except (FileNotFoundError, msgspec.DecodeError):
-        return Mark()
+    return read_json(mark, Mark) or Mark()
 
 
 def _listing(out: Path) -> set[str]:
@@ -179,6 +176,7 @@ def _swap(stage: Path, out: Path) -> None:
 
 
 def _merge(stage: Path, out: Path, names: list[str], stale: set[str]) -> None:
+    """The old files go before the mark changes, so a run that is cut short leaves none that the next would refuse."""
     for folder in {(out / name).parent for name in names}:
         folder.mkdir(parents=True, exist_ok=True)
     for name in stale:

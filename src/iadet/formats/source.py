@@ -1,5 +1,6 @@
 """The label files that a user pointed at: a file, a folder or a zip."""
 
+import lzma
 import os
 import re
 import zipfile
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from iadet.errors import InputError
-from iadet.formats.labels import Numbering, Progress, silent, tracked
+from iadet.formats.labels import Labels, Numbering, Progress, silent, tracked
 from iadet.formats.naming import split_of_folders
 from iadet.formats.output import read_mark
 from iadet.formats.parsing import fault
@@ -24,6 +25,7 @@ YOLO_SETTINGS = (".yaml", ".yml", ".names", ".labels", ".data", "/classes.txt")
 ULTRALYTICS_RUNS = ("detect", "segment", "pose", "obb", "train", "val")
 """Its predictions are in these folders under `runs`, often inside the data set."""
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, RuntimeError, EOFError, ValueError, OSError)
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!(?i:utf))([\w-]+)""")
 """XML names its own encoding."""
 
@@ -85,6 +87,16 @@ class Source:
         """Each file with its text."""
         return zip(tracked(files, "Reading labels", self.hints.progress), overlapping(self.text, files), strict=True)
 
+    def each_of_format(
+        self, files: Sequence[str], recognises: Callable[[str, str], bool], labels: Labels, others: str
+    ) -> Iterator[tuple[str, str]]:
+        """Among several files, those of another format are left out, and counted as `others`."""
+        for file, text in self.each(files or [self.path]):
+            if len(files) <= 1 or recognises(file, text):
+                yield file, text
+            else:
+                labels.left_out[others] += 1
+
     def exists(self, file: str) -> bool:
         return file in self._members if self._zip else Path(file).is_file()
 
@@ -111,7 +123,7 @@ class Source:
             assert self._zip
             try:
                 return self._zip.read(member)
-            except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            except ZIP_ERRORS as error:
                 raise InputError(f"{file}: cannot be unpacked: {error}") from None
         with open(file, "rb", buffering=0) as opened:  # noqa: PTH123 (a Path costs more than a small file's read)
             _check_size(file, os.fstat(opened.fileno()).st_size)
@@ -120,8 +132,8 @@ class Source:
     def _open_zip(self) -> list[str]:
         try:
             self._zip = zipfile.ZipFile(self.path)
-        except zipfile.BadZipFile as error:
-            raise InputError(f"{self.path}: {error}") from None
+        except ZIP_ERRORS as error:
+            raise InputError(f"{self.path}: cannot be unpacked: {error}") from None
         for member in self._zip.infolist():
             parts = [part for part in member.filename.replace("\\", "/").split("/") if part != "."]
             if member.filename.lower().endswith(SUFFIXES) and not any(map(_hidden, parts)):

@@ -68,7 +68,12 @@ def look(folder: Path, path: str) -> Found | None:
         status = os.stat(f"{folder}/{path}")  # noqa: PTH116 - a Path costs more than the call
     except OSError:
         return None
-    return Found(path, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+    return _found(path, status) if stat.S_ISREG(status.st_mode) else None
+
+
+def _found(path: str, status: os.stat_result) -> Found:
+    """A date such as Windows' 1601 does not fit the store's integers, so it wraps around."""
+    return Found(path, status.st_size, (status.st_mtime_ns + 2**63) % 2**64 - 2**63)
 
 
 class Walk:
@@ -110,7 +115,7 @@ class Walk:
                     if (suffix := suffix_of(name)) not in self._suffixes:
                         self._leave_out(path, CAUSES[suffix])
                     elif stat.S_ISREG((status := entry.stat()).st_mode):
-                        yield Found(path, status.st_size, status.st_mtime_ns)
+                        yield _found(path, status)
                 elif not entry.is_symlink():
                     yield from self._enter(folder / entry.name, path)
                 elif self._leads_elsewhere(target := Path(entry).resolve()):

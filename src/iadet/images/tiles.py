@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from iadet.boxes import clamp
 from iadet.errors import InputError, NotFoundError
 from iadet.images.decode import load, opened
 from iadet.images.preview import LONGEST_SIDE, encode
@@ -42,10 +43,9 @@ def crop(path: Path, corners: Corners | None, longest_side: int) -> tuple[bytes,
     if not 1 <= longest_side <= LONGEST_SIDE:
         raise InputError(f"a crop's longest side must be from 1 to {LONGEST_SIDE} pixels")
     width, height, drafts = _outline(version := _version(path))
-    x1, y1, x2, y2 = corners or (0, 0, width, height)
-    x1, y1, x2, y2 = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
-    if not (x1 < x2 and y1 < y2):
+    if not (inside := clamp(corners or (0, 0, width, height), width, height)):
         raise InputError(f"{path.name}: the crop lies outside the image")
+    x1, y1, x2, y2 = inside
     shrink = max(1, max(x2 - x1, y2 - y1) / longest_side)
     if corners is None or (drafts and shrink >= 4):
         image = load(path, (math.ceil(width / shrink), math.ceil(height / shrink)))

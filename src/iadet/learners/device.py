@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import torch
 
-from iadet.errors import ModelError
+from iadet.errors import ModelError, first_line
 from iadet.learners.protocol import LearnerSettings
 
 
@@ -24,7 +24,7 @@ def choose_device(settings: LearnerSettings) -> torch.device:
     try:
         return torch.zeros(1, device=settings.device).device
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ModelError(f"the device {settings.device!r} cannot be used: {str(error).splitlines()[0]}") from error
+        raise ModelError(f"the device {settings.device!r} cannot be used: {first_line(error)}") from error
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -4,10 +4,10 @@ import io
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 from tqdm import tqdm
 
-from iadet.errors import ModelError
+from iadet.errors import ModelError, first_line
 from iadet.learners.protocol import Workplace
 
 
@@ -31,7 +31,10 @@ def fetch(name: str, workplace: Workplace) -> Path:
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         workplace.on_download(name, 0.0)
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # its variable is read on import, which a script may have done
         return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors"], tqdm_class=Progress))
     except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
-        cause = str(error).strip().splitlines()[0]
-        raise ModelError(f"{name} is not a folder, and could not be downloaded: {cause}") from error
+        remedy = "check the name and the network, or copy the models from another machine (docs/install.md)"
+        raise ModelError(
+            f"{name} is not a folder, and could not be downloaded: {first_line(error)}; {remedy}"
+        ) from error

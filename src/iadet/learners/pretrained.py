@@ -21,4 +21,7 @@ def loading(source: Path | str) -> Iterator[None]:
     except ModelError:
         raise
     except Exception as error:  # each library has its own for a foreign or damaged folder
-        raise ModelError(f"{source}: cannot be loaded: {first_line(error)}") from error
+        message, above = f"{source}: cannot be loaded: {first_line(error)}", Path(source).parent
+        if above.name == "snapshots":  # it holds only links to the hub's files
+            message += f"; if it is damaged, delete {above.parent}, and it is downloaded again"
+        raise ModelError(message) from error

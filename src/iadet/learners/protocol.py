@@ -164,3 +164,9 @@ class Exportable(Protocol):
         It takes `image`, (height, width, 3) uint8 of any size, and gives `boxes` (N, 4) in that image's pixels,
         `scores` (N,) and `labels` (N,), best first.
         """
+
+
+def sure_of(learner: object, found: Prediction) -> Flags:
+    """The boxes to keep where nobody looks. A learner with a `threshold` proposes its best box even below that."""
+    least: float | None = getattr(learner, "threshold", None)
+    return found.proposed if least is None else found.scores >= least

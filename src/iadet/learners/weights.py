@@ -18,7 +18,10 @@ from iadet.errors import ModelError
 def write_weights(path: Path, kind: str, tensors: Mapping[str, Tensor], note: Mapping[str, Any]) -> None:
     copies = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     text = json.dumps(note)
-    save_file(copies, path, {"iadet": kind, "note": text, "sha256": digest(copies, text)})
+    try:
+        save_file(copies, path, {"iadet": kind, "note": text, "sha256": digest(copies, text)})
+    except SafetensorError as error:  # it wraps the system's errors in its own
+        raise OSError(f"the model cannot be saved ({error}); check that the disk has room") from error
 
 
 @contextmanager

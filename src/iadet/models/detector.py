@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from iadet import cache
 from iadet.boxes import Floats, Ints
-from iadet.learners.protocol import Learner, LearnerSettings, Picture
+from iadet.learners.protocol import Learner, LearnerSettings, Picture, sure_of
 from iadet.models.onnx_file import Metadata, OnnxDetector
 from iadet.models.stored import build
 from iadet.records import LabelClass
@@ -73,9 +73,7 @@ class Detector:
             found = self.learner.predict(picture)
         finally:
             cache.trim(self.scratch, 0)
-        # A learner with a threshold of its own proposes its best box even below it, which suits only the editor.
-        least = getattr(self.learner, "threshold", None) if min_score is None else min_score
         corners = found.boxes.clip(0, np.array([picture.width, picture.height] * 2, np.float32))
         has_area = (corners[:, 2:] - corners[:, :2] > 0.01).all(1)
-        kept = has_area & (found.proposed if least is None else found.scores >= least)
+        kept = has_area & (sure_of(self.learner, found) if min_score is None else found.scores >= min_score)
         return Boxes(corners[kept], found.scores[kept], found.class_ids[kept])

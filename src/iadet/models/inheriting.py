@@ -10,7 +10,7 @@ from iadet.files import mark_outdated, replacing
 from iadet.layout import Layout, only_server
 from iadet.learners.protocol import LearnerSettings, Studious
 from iadet.models.opening import project_at
-from iadet.models.stored import STARTED_FROM, build, class_names, remember, stored_model
+from iadet.models.stored import STARTED_FROM, build, remember, stored_model
 from iadet.models.training import catch_up
 from iadet.store import Store
 from iadet.store.inherited import class_rows, copy_classes
@@ -30,10 +30,10 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
         if ours.weights.exists() and store.revisions.last_change():
             raise InputError(f"{layout.root}: has a model of its own; leave out --model, or give a new --project DIR")
         rows = class_rows(theirs.db)
-        _require_same_ids(class_names(theirs), {row[0] for row in rows}, store, layout)
+        _require_same_ids(theirs.classes.live(), {row[0] for row in rows}, store, layout)
         catch_up(lent, theirs)
         with only_server(layout), tempfile.TemporaryDirectory(prefix="iadet-start-") as scratch:
-            learner = build(lent.settings, lent.weights, class_names(theirs), Path(scratch))
+            learner = build(lent.settings, lent.weights, theirs.classes.live(), Path(scratch))
             # What the weights hold about single images goes by id, and those ids name other images here.
             if isinstance(learner, Studious):
                 learner.leave_project()
@@ -53,7 +53,7 @@ def inherit(source: Path, layout: Layout, store: Store, asked: LearnerSettings |
 
 def _require_same_ids(lent: dict[int, str], used_ids: set[int], store: Store, layout: Layout) -> None:
     """Weights know a class by its id, so the project's own classes must not stand in the way."""
-    live = class_names(store)
+    live = store.classes.live()
     for class_id, name in store.classes.names().items():
         if (class_id in used_ids or name in lent.values()) and lent.get(class_id) != live.get(class_id):
             raise InputError(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from iadet import learners, plugins
-from iadet.errors import InputError, ModelError
+from iadet import learners
+from iadet.errors import InputError, ModelError, is_out_of_memory
 from iadet.layout import DEFAULT_FOLDER, STORE_FILE, Layout
 from iadet.learners.protocol import Learner, LearnerSettings, Workplace
 from iadet.store import Store
@@ -67,7 +67,7 @@ def remember(store: Store, name: str, settings: LearnerSettings) -> None:
     """Note how the learner `name` is built, with paths that hold from any folder."""
     if name == learners.NO_LEARNER:
         return
-    built_in = settings.name in plugins.find("iadet.learners", learners.LEARNERS)
+    built_in = settings.name in learners.installed()
     # A bare word such as `coco` is a choice, even beside a folder of that name.
     options = {key: value if value.isalnum() else _anchored(value) for key, value in settings.options.items()}
     lasting = LearnerSettings(settings.name if built_in else _anchored(settings.name), options)
@@ -89,14 +89,12 @@ def build(
         if weights:
             learner.load(weights)
     except ModelError as error:
+        if is_out_of_memory(error):  # no fault of the weights
+            raise MemoryError from error
         cause = str(error).replace(str(weights), str(origin or weights))
         raise ModelError(f"{cause}; to learn again from the labels, delete it and run `iadet train`") from error
     learner.set_classes(classes)
     return learner
-
-
-def class_names(store: Store) -> dict[int, str]:
-    return {item.id: item.name for item in store.classes.all()}
 
 
 def _anchored(value: str) -> str:
@@ -106,7 +104,7 @@ def _anchored(value: str) -> str:
 
 def _last_published(layout: Layout) -> str:
     """For a project that has not noted its learner."""
-    names = {layout.weights(name): name for name in plugins.find("iadet.learners", learners.LEARNERS)}
+    names = {layout.weights(name): name for name in learners.installed()}
     files = layout.weights("any").parent.glob("*.safetensors")
     newest = max(files, key=lambda file: file.stat().st_mtime_ns, default=layout.weights("default"))
     if newest not in names:

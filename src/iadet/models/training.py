@@ -15,7 +15,7 @@ from iadet.formats.labels import Progress, silent
 from iadet.layout import Layout, only_server
 from iadet.learners.protocol import Example, Learner, Prediction, Studious
 from iadet.models.precision import ap50_by_class
-from iadet.models.stored import STARTED_FROM, StoredModel, build, class_names
+from iadet.models.stored import STARTED_FROM, StoredModel, build
 from iadet.store import Store
 from iadet.worker.examples import example_of
 from iadet.worker.loop import MOST_BEHIND
@@ -134,7 +134,7 @@ class _Course:
     def __init__(self, model: StoredModel, store: Store, progress: Progress, thorough: bool) -> None:
         self._thorough = thorough
         self._model, self._progress, layout = model, progress, model.layout
-        mark, self.classes = store.bulk.settled_mark(), class_names(store)
+        mark, self.classes = store.bulk.settled_mark(), store.classes.live()
         class_ids = {name: class_id for class_id, name in self.classes.items()}
         self.lessons = {
             revision.image_id: example_of(store.images.get(revision.image_id), revision, layout.images, class_ids)

@@ -135,7 +135,7 @@ class Annotating(ProjectBase):
         candidates: list[Proposal] = []
         found, is_full_look = self.mailbox.best_look(picture_of(record, self.layout.images))
         if record.state != "done":
-            names = {class_id: name for name, class_id in self.store.classes.ids().items()}
+            names = self.store.classes.live()
             proposals, candidates = from_prediction(found or [], names, record)
             if (imported := self.store.revisions.imported_proposals(record.id)) is not None:
                 imported = [proposal for proposal in imported if proposal.label in names.values()]
@@ -166,4 +166,6 @@ def _with_origins(boxes: Sequence[Box], before: Sequence[Box], shown: Sequence[P
     """A box saved with no origin keeps the one it had, was accepted if it was proposed, and else was drawn."""
     known: dict[tuple[str, Corners], Origin | None] = {(p.label, p.box): "accepted" for p in shown}
     known |= {(box.label, box.box): box.origin for box in before}
-    return [replace(box, origin=box.origin or known.get((box.label, box.box)) or "drawn") for box in boxes]
+    origins = (box.origin or known.get((box.label, box.box)) or "drawn" for box in boxes)
+    # A person who saves a model's box has accepted it.
+    return [replace(box, origin="accepted" if o == "model" else o) for box, o in zip(boxes, origins, strict=True)]

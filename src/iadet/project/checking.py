@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import TypeVar, get_args
 
 from iadet.boxes import clamp
@@ -24,12 +25,16 @@ def checked(boxes: Sequence[Boxed], image: ImageRecord) -> list[Boxed]:
     if len(boxes) > MAX_BOXES_PER_IMAGE:
         raise InputError(f"{image.path}: an image holds at most {MAX_BOXES_PER_IMAGE:,} boxes")
     names = {label: clean_name(label) for label in {box.label for box in boxes}}
-    result = []
+    result: list[Boxed] = []
     for box in boxes:
         if len(box.box) != 4 or not all(map(math.isfinite, box.box)):
             raise InputError(f"{image.path}: the box {list(box.box)} is not four finite numbers")
         if isinstance(box, Box) and not _is_storable(box):
             raise InputError(f"{image.path}: the box {list(box.box)} has an origin, an id or a flag of the wrong kind")
+        if isinstance(box, Proposal):
+            if not (isinstance(box.score, Real) and math.isfinite(box.score)):
+                raise InputError(f"{image.path}: the proposal {list(box.box)} has no finite score")
+            box = replace(box, score=float(box.score))
         x1, y1, x2, y2 = map(float, box.box)
         if x1 >= x2 or y1 >= y2:
             raise InputError(f"{image.path}: the box {list(box.box)} has no area; give x1, y1, x2, y2")

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-TURN_SECONDS = 0.0005
+TURN_SECONDS, USUAL_TURN_SECONDS = 0.0005, sys.getswitchinterval()
 
 
 @contextmanager
@@ -14,12 +14,12 @@ def collector_paused() -> Iterator[None]:
 
     Meanwhile threads take shorter turns: a save in the same server waits out one after each of its many queries.
     """
-    was_on, usual_turn = gc.isenabled(), sys.getswitchinterval()
+    was_on = gc.isenabled()
     gc.disable()
     sys.setswitchinterval(TURN_SECONDS)
     try:
         yield
     finally:
-        sys.setswitchinterval(usual_turn)
+        sys.setswitchinterval(USUAL_TURN_SECONDS)
         if was_on:
             gc.enable()

@@ -42,8 +42,9 @@ class Editing(Annotating):
             record = self.store.images.get(image_id)
             require_revision(record, revision)
             if record.state == "done":
-                boxes = self.store.revisions.get(image_id, record.revision).boxes
-                draft = Revision(image_id, record.revision + 1, "in_progress", boxes, author=annotator_name(annotator))
+                done = self.store.revisions.get(image_id, record.revision)
+                draft = Revision(image_id, done.number + 1, "in_progress", done.boxes, author=annotator_name(annotator))
+                draft.rejected = done.rejected
                 self.store.revisions.append([draft])
         return self._view(self.store.images.get(image_id))
 

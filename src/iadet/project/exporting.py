@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from iadet import formats
-from iadet.errors import InputError
+from iadet.errors import InputError, StorageError
 from iadet.formats import FileWriter, FolderWriter, output
 from iadet.formats.labels import Dataset, Progress, silent
 from iadet.formats.writing import Writer, is_one_file, write
@@ -76,9 +76,12 @@ class Exporting(ProjectBase):
                 image.split = assigned.get(image.id, image.split)
             write(writer, dataset, report.path, overwrite, self._holds_images)
             if os.access(self.layout.store, os.W_OK):
-                with self.store.db.transaction():
-                    Exchange(self.store.db).set_splits(assigned)
-                    self._remember(report.path, writer)
+                try:
+                    with self.store.db.transaction():
+                        Exchange(self.store.db).set_splits(assigned)
+                        self._remember(report.path, writer)
+                except StorageError as error:  # a full disk is when people most need their labels elsewhere
+                    report.notes.append(f"The export is whole, but the project could not note it or its split: {error}")
             report.splits.update(image.split for image in images if image.split)
             if for_training:
                 report.notes += _training_notes(dataset, report)

@@ -109,7 +109,7 @@ def _on_new_pixels(labels: _Saved, record: ImageRecord) -> _Saved:
 
 def _is_wanted(record: ImageRecord, labels: _Saved, choice: Choice) -> bool:
     """An image with no box is exported only if confirmed, since trainers take it for background."""
-    if labels.done and not labels.by_model:
+    if labels.done:
         return True
     return bool(labels.shapes) and (choice.unfinished or (choice.model_boxes and labels.by_model > 0))
 

@@ -44,11 +44,9 @@ class Merger:
     def _is_a_persons(self, revision: Revision) -> bool:
         if revision.batch in self.imports:
             return False
-        if revision.boxes:
-            return any(box.origin != "model" for box in revision.boxes)
         # A later draft with no box is what remains when a person removes them all.
         emptied = revision.state == "in_progress" and revision.number > 1 and not revision.rejected
-        return emptied or revision.state == "done"
+        return bool(revision.boxes) or emptied or revision.state == "done"
 
 
 def _alike(a: Sequence[Box], b: Sequence[Box], pixels: float) -> bool:

@@ -65,7 +65,6 @@ class Queue:
         self._drawn: set[int] = set()
         """Open images that were drawn at random. One that left its line comes back only as a draw: the worker has
         seen it early, and a ranking that took the good ones would leave the sample the bad."""
-        self._told: Wish | None = None
         self.set_order("random")
 
     @property
@@ -139,7 +138,7 @@ class Queue:
                 line.loads_ahead = True
             if image_id not in self._wanted:
                 self._browsed.append(image_id)
-                self._tell_worker()
+                self._tell_wanted()
 
     def _reserved(self) -> list[int]:
         """Everyone's current image, then everyone's next, and so on."""
@@ -186,10 +185,12 @@ class Queue:
             line.choices.append(longest.choices.pop())
 
     def _tell_worker(self) -> None:
-        if self.wish != self._told:
-            self._told = self.wish
+        """The mailbox is read first: a script beside the server may have written to it, or someone deleted it."""
+        if self.wish != self._mailbox.wish():
             self._mailbox.set_wish(self.wish)
-        wanted = list(dict.fromkeys([*self._browsed, *self._reserved()]))
-        if wanted != self._wanted:
-            self._wanted = wanted
-            self._mailbox.set_wanted(wanted)
+        self._tell_wanted()
+
+    def _tell_wanted(self) -> None:
+        self._wanted = list(dict.fromkeys([*self._browsed, *self._reserved()]))
+        if self._wanted != self._mailbox.wanted():
+            self._mailbox.set_wanted(self._wanted)

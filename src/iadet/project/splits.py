@@ -30,21 +30,20 @@ def assign(
     shares: dict[Split, float],
     seed: int,
     by_folder: bool,
-    layout: Layout | None = None,
+    layout: Layout,
     progress: Progress = silent,
 ) -> dict[int, Split]:
     """A split for each image that has none, which brings the whole as near to `shares` as it can.
 
-    Given the project's `layout`, it reads the pixels and keeps near copies on one side.
+    It reads the pixels, to keep near copies on one side.
     """
     if all(image.split for image in images):
         return {}
     groups: Groups = defaultdict(list)
     for image in images:
         groups[folder_of(image.path) if by_folder else image.path].append(image)
-    if layout:
-        paths = [image.path for image in images]
-        groups = _joined(groups, dict(zip(paths, scenes(layout, paths, progress), strict=True)), shares)
+    paths = [image.path for image in images]
+    groups = _joined(groups, dict(zip(paths, scenes(layout, paths, progress), strict=True)), shares)
     assigned: dict[int, Split] = {}
     free = []
     for name, members in groups.items():
@@ -69,24 +68,20 @@ def assign(
 
 def _joined(groups: Groups, scene_of: dict[str, int], shares: dict[Split, float]) -> Groups:
     """`groups`, with those that share a scene made one."""
-    leaders = {name: name for name in groups}
+    from scipy.cluster.hierarchy import DisjointSet  # SciPy would slow the server's start
 
-    def leader(name: str) -> str:
-        while leaders[name] != name:
-            leaders[name] = name = leaders[leaders[name]]
-        return name
-
+    leaders = DisjointSet(groups)
     names, first_with = sorted(groups, key=sort_key), dict[int, str]()
     for name in names:
         for image in groups[name]:
-            leaders[leader(name)] = leader(first_with.setdefault(scene_of[image.path], name))
-    sizes = Counter(leader(name) for name in names for _ in groups[name])
+            leaders.merge(name, first_with.setdefault(scene_of[image.path], name))
+    sizes = Counter(leaders[name] for name in names for _ in groups[name])
     # A scene that is nearly the whole set would leave nothing to validate on, so it is cut into long stretches.
     most, stretch = len(scene_of) * (1 + max(shares.values())) / 2, len(scene_of) * min(shares.values())
     joined: Groups = defaultdict(list)
     filling: dict[str, str] = {}
     for name in names:
-        scene = leader(name)
+        scene = leaders[name]
         if scene not in filling or (sizes[scene] > most and len(joined[filling[scene]]) >= stretch):
             filling[scene] = name
         joined[filling[scene]] += groups[name]

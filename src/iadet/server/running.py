@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
+from iadet import learners
 from iadet.layout import only_server
-from iadet.learners import resolve
 from iadet.learners.protocol import LearnerSettings
 from iadet.project import Project
 from iadet.project.folder import ScanSummary
@@ -39,7 +39,7 @@ def serve(
     the page asks each person for a name.
     """
     learner, address = learner or LearnerSettings(), Address(host, url)
-    resolve(learner.name)
+    learners.check(learner)
     require_writable(project.layout.root)
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         stack.enter_context(only_server(project.layout, lambda: f", on port {project.store.settings.get('last_port')}"))

@@ -31,7 +31,11 @@ class Classes:
 
     def ids(self) -> dict[str, int]:
         """The id of each class in use, by name."""
-        return {name: class_id for class_id, name in self._names("NOT retired").items()}
+        return {name: class_id for class_id, name in self.live().items()}
+
+    def live(self) -> dict[int, str]:
+        """The name of each class in use, by id."""
+        return self._names("NOT retired")
 
     def names(self) -> dict[int, str]:
         """The name of every class there has been, by id."""

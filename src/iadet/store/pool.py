@@ -11,9 +11,6 @@ class Pool:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def last_id(self) -> int:
-        return int(self._db.value("SELECT coalesce(max(id), 0) FROM images"))
-
     def files(self, after: int) -> Iterator[list[tuple[int, int, bool]]]:
         """Pages of each usable image's id, a number that changes with its file, and whether it is open."""
         return self._db.pages(

@@ -15,7 +15,7 @@ def picture_of(record: ImageRecord, images: Path) -> Picture:
 
 
 def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids: Mapping[str, int]) -> Example | None:
-    """None if the image has nothing to teach. A model's own boxes are neither objects nor background."""
+    """None if the image has nothing to teach."""
     if record.problem or record.missing or record.changed or not record.width:
         return None
     boxes = [box for box in revision.boxes if box.label in class_ids]
@@ -36,4 +36,4 @@ def example_of(record: ImageRecord, revision: Revision, images: Path, class_ids:
 
 
 def _is_doubtful(box: Box) -> bool:
-    return box.difficult or box.iscrowd or box.origin == "model"
+    return box.difficult or box.iscrowd

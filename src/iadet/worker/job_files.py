@@ -1,5 +1,6 @@
 """How the server asks the worker for a long job, and hears back: files in the cache, each replaced whole."""
 
+import os
 import secrets
 import shutil
 import time
@@ -11,7 +12,7 @@ from typing import Literal
 import msgspec
 
 from iadet.cache import MESSAGES, make_folder_of
-from iadet.files import replacing
+from iadet.files import read_json, write_json
 from iadet.worker.mailbox import Predicted
 from iadet.worker.suspects import Suspect
 
@@ -65,12 +66,12 @@ class JobFiles:
             request = msgspec.structs.replace(request, id=f"{request.id}-{secrets.token_hex(2)}")
             self._write(self._request, request)
         with suppress(OSError):
-            self._request.touch()
+            os.utime(self._request)  # `touch` would bring back an empty file
 
     def request(self) -> Request | None:
-        with suppress(OSError, msgspec.DecodeError):
+        with suppress(OSError):
             if time.time() - self._request.stat().st_mtime < LAPSE_SECONDS:
-                return msgspec.json.decode(self._request.read_bytes(), type=Request)
+                return read_json(self._request, Request)
         return None
 
     def report(self, request: Request, number: int, report: Report) -> None:
@@ -86,5 +87,4 @@ class JobFiles:
     def _write(self, target: Path, value: object) -> None:
         with suppress(FileNotFoundError):  # the folder goes when the job is cancelled
             make_folder_of(target, self._folder.parent)
-            with replacing(target, durable=False) as partial:
-                partial.write_bytes(msgspec.json.encode(value))
+            write_json(target, value, durable=False)

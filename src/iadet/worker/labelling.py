@@ -8,7 +8,7 @@ from pathlib import Path
 from iadet.errors import NotFoundError, UnreadableImageError
 from iadet.images.decode import read_header
 from iadet.layout import Layout
-from iadet.learners.protocol import Learner, Picture
+from iadet.learners.protocol import Learner, Picture, sure_of
 from iadet.records import ImageRecord
 from iadet.store import Store
 from iadet.store.model_boxes import ModelBoxes
@@ -25,7 +25,8 @@ def label_rest(layout: Layout, store: Store, learner: Learner, batch: int) -> It
             record = store.images.get(image_id)
             if record.state != "done":
                 found = learner.predict(measured_picture(record, layout.images))
-                answer = Answer(image_id, [boxed(found, index) for index in found.proposed.nonzero()[0].tolist()])
+                sure = sure_of(learner, found).nonzero()[0].tolist()
+                answer = Answer(image_id, [boxed(found, index) for index in sure])
         yield Report("Labelling", done, len(owed), answer)
 
 

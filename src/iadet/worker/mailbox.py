@@ -4,7 +4,7 @@ Neither side ever holds a lock that the other needs, so a slow or dead worker ca
 """
 
 import shutil
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from iadet.boxes import Floats
 from iadet.cache import make_folder_of
-from iadet.files import replacing
+from iadet.files import read_json, replacing, write_json
 from iadet.learners.protocol import Picture, Prediction
 from iadet.records import Corners, ModelStatus
 from iadet.selection.messages import Ranking, Wish
@@ -23,7 +23,7 @@ AHEAD = 4
 """Images set aside for each annotator, beyond the one on the screen."""
 
 
-class Predicted(msgspec.Struct, array_like=True):
+class Predicted(msgspec.Struct, array_like=True, gc=False):
     class_id: int
     box: Corners
     score: float
@@ -106,23 +106,19 @@ class Mailbox:
         return None
 
     def _write_array(self, picture: Picture, kind: str, array: np.ndarray) -> None:
-        with suppress(OSError), self._replacing(self._array_file(picture, kind)) as partial, partial.open("wb") as file:
-            np.save(file, array)
+        with suppress(OSError):
+            make_folder_of(target := self._array_file(picture, kind), self._cache)
+            with replacing(target, durable=False) as partial, partial.open("wb") as file:
+                np.save(file, array)
 
     def _read(self, name: str, shape: type[T]) -> T | None:
-        try:
-            return msgspec.json.decode((self._cache / name).read_bytes(), type=shape)
-        except (OSError, msgspec.DecodeError):
-            return None
+        return read_json(self._cache / name, shape)
 
     def _write(self, name: str, value: object) -> None:
         # A lost message costs a proposal at most, and must not fail the annotator's request.
-        with suppress(OSError), self._replacing(self._cache / name) as partial:
-            partial.write_bytes(msgspec.json.encode(value))
-
-    def _replacing(self, target: Path) -> AbstractContextManager[Path]:
-        make_folder_of(target, self._cache)
-        return replacing(target, durable=False)
+        with suppress(OSError):
+            make_folder_of(self._cache / name, self._cache)
+            write_json(self._cache / name, value, durable=False)
 
 
 def _prediction_file(picture: Picture, glanced: bool = False) -> str:

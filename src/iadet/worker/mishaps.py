@@ -4,11 +4,9 @@ import errno
 from dataclasses import replace
 from enum import IntEnum
 
+from iadet.errors import is_out_of_memory
 from iadet.layout import Layout
 from iadet.learners.protocol import LearnerSettings
-
-OUT_OF_MEMORY_WORDS = ("out of memory", "can't allocate memory", "_alloc_failed")
-"""As CUDA and MPS, torch's CPU allocator, and cuBLAS and cuDNN put it."""
 
 
 class Mishap(IntEnum):
@@ -20,7 +18,7 @@ class Mishap(IntEnum):
 def mishap_of(error: Exception, layout: Layout) -> Mishap | None:
     if not is_in_place(layout):
         return Mishap.FOLDER_GONE
-    if isinstance(error, MemoryError) or any(words in str(error).lower() for words in OUT_OF_MEMORY_WORDS):
+    if is_out_of_memory(error):
         return Mishap.OUT_OF_MEMORY
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return Mishap.DISK_FULL

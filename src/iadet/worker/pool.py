@@ -10,7 +10,7 @@ from iadet.learners.protocol import Workplace
 from iadet.selection import RANKED
 from iadet.selection.messages import Like, Ranking, Wish
 from iadet.selection.ranking import NOVEL, Evidence, Ranker
-from iadet.store.pool import Pool
+from iadet.store.files import Files
 from iadet.worker.chores import Bench, Work
 from iadet.worker.examples import picture_of
 from iadet.worker.looks import Looks
@@ -70,7 +70,7 @@ class _Scorer:
     def step(self, wish: Wish, idle: bool) -> Work | None:
         waiting, mark = self._bench.mailbox.wanted(), self._store.revisions.last_change()
         names = list(self._store.classes.ids())
-        situation = wish, waiting, mark, len(self._bench.examples), names, Pool(self._store.db).last_id()
+        situation = wish, waiting, mark, len(self._bench.examples), names, Files(self._store.db).last_id()
         changed, self._situation = situation != self._situation, situation
         if self._finished and not changed:
             return None

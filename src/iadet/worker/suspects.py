@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from iadet.boxes import area, intersection, iou
+from iadet.boxes import area, iou, mostly_inside
 from iadet.learners.protocol import Example, Prediction
 from iadet.records import Corners
 from iadet.worker.mailbox import Predicted
@@ -25,7 +25,7 @@ LEAST_SCORE = 0.05
 MOST_PAIRS = 10_000_000
 
 
-class Suspect(msgspec.Struct, array_like=True):
+class Suspect(msgspec.Struct, array_like=True, gc=False):
     reason: Reason
     score: float
     class_id: int
@@ -38,7 +38,7 @@ def worst_box(example: Example, found: Prediction) -> Suspect | None:
     best = slice(MOST_PAIRS // max(len(example.boxes), 1))
     boxes, chances, classes = found.boxes[best], found.scores[best], found.class_ids[best]
     overlap, same = iou(example.boxes, boxes), example.class_ids[:, None] == classes
-    ignored = intersection(boxes, example.ignored).max(1, initial=0) > 0.5 * area(boxes)
+    ignored = mostly_inside(boxes, example.ignored)
     # How far each predicted box is an object that no label accounts for.
     fit = np.interp(overlap, FITTING, (0, 1)) * same
     unclaimed = chances * ~ignored * (1 - fit.max(0, initial=0))

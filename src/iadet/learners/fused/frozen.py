@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -80,7 +81,7 @@ class Outputs:
     def __init__(self, cache: Path, network: str) -> None:
         self._folder = cache / f"features-{hashlib.sha256(network.encode()).hexdigest()[:8]}"
         self._open: dict[str, NDArray[Any]] = {}
-        self._lock = threading.RLock()
+        self._lock, self._began = threading.RLock(), time.time()
 
     def get(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         with self._lock:
@@ -93,8 +94,12 @@ class Outputs:
     def _load(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         path = self._folder / f"{name}.npy"
         with suppress(OSError, ValueError, EOFError):
-            os.utime(path)  # the cache drops what has gone unused longest
-            return np.asarray(np.load(path, mmap_mode="r"))
+            kept = np.asarray(np.load(path, mmap_mode="r"))
+            # One NaN would spread into the weights. A file is searched once, since using it renews its date.
+            if path.stat().st_mtime > self._began or np.isfinite(kept).all():
+                os.utime(path)  # the cache drops what has gone unused longest
+                return kept
+            del kept  # Windows replaces no file that is mapped
         computed = compute()
         with suppress(OSError):  # a full disk costs time, not proposals
             make_folder_of(path, self._folder.parent)

@@ -25,6 +25,7 @@ from iadet.worker.labelling import label_rest
 class Finishing(Annotating):
     def estimate(self) -> Estimate:
         """How good the model is and how much is left, from the images that were served at random."""
+        self.folder.scan_once()
         return estimate(self._sampling.sample(), Listing(self.store.db).counts()["open"])
 
     def label_rest(self, learner: LearnerSettings | None = None, progress: Progress = silent) -> ModelPage:
@@ -40,7 +41,7 @@ class Finishing(Annotating):
         self._require_a_rest()
         remark = catch_up(model, self.store, progress)
         request, keep = self._begin("rest", f"{model.name} {model.weights.stat().st_mtime_ns}")
-        built = stored.build(model.settings, model.weights, stored.class_names(self.store), self.layout.cache)
+        built = stored.build(model.settings, model.weights, self.store.classes.live(), self.layout.cache)
         collect(trimming(self.layout, label_rest(self.layout, self.store, built, request.batch)), keep, progress)
         return replace(self.model_boxes(), remark=remark)
 

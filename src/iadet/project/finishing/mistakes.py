@@ -1,13 +1,12 @@
 """The review queue of likely label mistakes. Findings can be computed again, so they live in the cache."""
 
+import heapq
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-import msgspec
-
-from iadet.files import replacing
+from iadet.files import read_json, write_json
 from iadet.layout import Layout
+from iadet.project.collector import collector_paused
 from iadet.records import Corners, Proposal
 from iadet.store import Store
 from iadet.store.saves import done_revisions
@@ -54,8 +53,7 @@ class Mistakes:
     def keep(self, answers: Sequence[Answer]) -> None:
         findings = self._findings() | {answer.image_id: (answer.revision, answer.suspect) for answer in answers}
         self._file.parent.mkdir(exist_ok=True)
-        with replacing(self._file, durable=False) as partial:
-            partial.write_bytes(msgspec.json.encode(findings))
+        write_json(self._file, findings, durable=False)
 
     def dismiss(self, image_id: int, revision: int) -> None:
         self._store.settings.set(DISMISSED, self._store.settings.get(DISMISSED, {}) | {str(image_id): revision})
@@ -67,15 +65,16 @@ class Mistakes:
         self._store.settings.set(DISMISSED, kept)
         return sum(now.get(int(key)) == before[key] for key in before.keys() - kept.keys())
 
+    @collector_paused()
     def page(self, offset: int, limit: int) -> MistakePage:
         store, now = self._store, dict(done_revisions(self._store.db))
-        dismissed, names = store.settings.get(DISMISSED, {}), {c.id: c.name for c in store.classes.all()}
+        dismissed, names = store.settings.get(DISMISSED, {}), store.classes.live()
         checked = {key: found for key, (revision, found) in self._findings().items() if now.get(key) == revision}
         suspects = [(key, found) for key, found in checked.items() if found and found.class_id in names]
         ranked = [(key, found) for key, found in suspects if dismissed.get(str(key)) != now[key]]
-        ranked.sort(key=lambda entry: (-entry[1].score, entry[0]))
+        first = heapq.nsmallest(offset + limit, ranked, key=lambda entry: (-entry[1].score, entry[0]))
         mistakes = []
-        for key, found in ranked[offset : offset + limit]:
+        for key, found in first[offset:]:
             better, path = found.better, store.images.get(key).path
             label = names.get(better.class_id) if better else None
             proposal = Proposal(label, better.box, better.score) if better and label else None
@@ -85,6 +84,4 @@ class Mistakes:
         return MistakePage(len(checked), len(ranked), mistakes, len(suspects) - len(ranked))
 
     def _findings(self) -> Findings:
-        with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(self._file.read_bytes(), type=Findings)
-        return {}
+        return read_json(self._file, Findings) or {}
