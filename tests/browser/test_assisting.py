@@ -2,6 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
+from serving import eventually
 
 from browser.driving import near, propose
 
@@ -122,3 +123,27 @@ def test_a_new_prediction_changes_nothing_on_the_stage_until_it_is_asked_for(fol
     editor.button("Search again").click()
     editor.says("drag: an area")
     assert editor.proposals == [["apple", close], ["apple", other]]
+
+
+def test_confirming_waits_for_the_box_of_a_click(editor):
+    held, first = [], editor.id
+    editor.page.route("**/suggest", lambda route: held.append(route))
+    editor.click(100, 110, holding="Shift")
+    editor.press("Space")
+    editor.says("Your click was not finished")
+    eventually(lambda: editor.id and held)[0].fulfill(json={"boxes": [{"label": "apple", "box": [80, 80, 140, 140]}]})
+    eventually(lambda: editor.boxes)
+    editor.go("Space")
+    assert near(editor.saved(first)["boxes"], [("apple", [80, 80, 140, 140])])
+
+
+def test_a_found_box_that_was_moved_away_is_not_proposed_again(editor):
+    editor.draw(50, 60, 150, 160)
+    answer(editor, "similar", [([300, 200, 400, 300], 0.9)])
+    editor.press("f")
+    editor.until("state.found")
+    editor.page.keyboard.down("Control")
+    editor.drag(350, 250, 500, 350)
+    editor.page.keyboard.up("Control")
+    editor.press("q", "e")
+    assert near(editor.boxes[1:], [("apple", [450, 300, 550, 400])]) and editor.proposals == []

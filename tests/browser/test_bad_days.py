@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from serving import Server, eventually
 
 from browser.driving import near
+from iadet import restore
 from iadet.project import Project
 from iadet.records import Box
 
@@ -140,3 +141,28 @@ def test_files_that_cannot_be_used_are_shown_with_their_cause(folder, serve, ope
     editor.says("This file has changed since it was labelled")
     editor.go("Space")
     assert not editor.saved(changed)["changed"]
+
+
+def test_a_tab_that_outlives_a_restore_asks_for_a_reload_and_then_works(editor, folder, serve):
+    editor.expected_errors += ["net::ERR_", "409"]
+    editor.draw(*A)
+    editor.saved()
+    with Project(folder) as project:
+        project.back_up()
+    editor.read("state.classId = await (await import('/model/classes.js')).addClass('pear')")
+    editor.server.process.kill()
+    editor.server.process.wait(30)
+    editor.draw(*B)
+    restore(folder)
+    editor.server = serve()
+    editor.says("backup was restored")
+    editor.page.on("dialog", lambda dialog: dialog.accept())
+    editor.page.evaluate("() => { fetch = () => new Promise(() => {}); }")  # so that only the draft is left
+    editor.page.reload()
+    assert near(editor.settle().saved()["boxes"], [("apple", A)])
+
+
+def test_a_picture_that_the_browser_cannot_decode_comes_from_the_server(editor):
+    editor.page.route("**/images/*/picture", lambda route: route.fulfill(body="no picture", content_type="image/jpeg"))
+    editor.page.reload()
+    assert editor.settle().read("state.picture.width === state.doc.view.width")

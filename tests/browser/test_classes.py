@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 from serving import eventually
 
+from browser.driving import propose
+
 A, B, C = [50, 60, 150, 160], [300, 200, 420, 300], [480, 330, 600, 440]
 
 
@@ -152,3 +154,17 @@ def test_a_status_from_before_a_new_class_does_not_stop_the_page(editor):
     with editor.page.expect_request("**/api/status"):
         route.fulfill(response=stale)
     assert editor.read("nameOf(state.classId)") == "pear"
+
+
+def test_the_proposals_of_a_deleted_class_do_not_bring_it_back(folder, serve, open_editor):
+    server = serve()
+    propose(folder, "table-001.jpg", [("lemon", B, 0.9)])
+    editor = open_editor(server)
+    editor.draw(*A)
+    editor.saved()
+    assert editor.proposals
+    server.http.delete("/classes/2").raise_for_status()
+    editor.until("!state.doc.sheet.proposals.length")
+    editor.go("Space")
+    editor.saved()
+    assert live_names(server) == ["apple"]

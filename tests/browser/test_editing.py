@@ -134,3 +134,29 @@ def test_zoom_and_pan_show_a_large_image_at_full_resolution(folder, serve, open_
 
     editor.press("i", "ArrowRight")
     assert page.locator("#picture").evaluate("canvas => getComputedStyle(canvas).filter").startswith("brightness(1.07")
+
+
+def test_confirming_waits_for_a_click_to_end(editor):
+    editor.draw(*A)
+    first = editor.id
+    editor.hover(*A[:2])
+    editor.page.mouse.down(button="right")
+    editor.press("Space")
+    editor.says("Your click was not finished")
+    editor.page.mouse.up(button="right")
+    assert (editor.id, editor.boxes) == (first, [])
+
+
+def test_a_right_drag_removes_nothing_from_a_fitted_image(editor):
+    editor.draw(*A)
+    editor.drag(*B, button="right")
+    assert near(editor.boxes, [("apple", A)])
+
+
+def test_a_double_click_moves_the_selection(editor):
+    editor.draw(*A)
+    editor.draw(*B)
+    for x, y in ((100, 110), (360, 250)):
+        editor.page.mouse.dblclick(*editor.on_screen(x, y))
+    editor.press("Delete")
+    assert near(editor.boxes, [("apple", A)]) and editor.read("state.gesture") is None

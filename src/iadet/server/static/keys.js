@@ -31,7 +31,8 @@ export function keyName(event) {
   const foreign = /^[^\0-\x7f]$/u.test(key);
   const name = key === " " ? "Space" : place && (digit || foreign) ? place : key.length === 1 ? key.toUpperCase() : key;
   const sign = /^[^A-Z]$/.test(name);
-  const typed = event.getModifierState("AltGraph");
+  // Firefox on a Mac takes Option for AltGr, also with an arrow.
+  const typed = key.length === 1 && event.getModifierState("AltGraph");
   const other = MAC ? event.ctrlKey : event.metaKey;
   const held = [
     other && "Other",

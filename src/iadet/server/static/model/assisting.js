@@ -36,9 +36,11 @@ function explainSilence(otherwise) {
 export async function boxAt(point, classId) {
   const doc = editable();
   if (!doc) return;
+  state.asking++;
   // The server passes over proposals that it takes to be on screen, such as one just removed.
-  if (rejectedIn(doc.sheet).length) await flush();
-  const answers = await itemsOf(api.suggest(doc.id, nameOf(classId), point));
+  const saved = rejectedIn(doc.sheet).length ? flush() : Promise.resolve();
+  const asked = saved.then(() => api.suggest(doc.id, nameOf(classId), point));
+  const answers = await itemsOf(asked).finally(() => state.asking--);
   if (editable() !== doc) return;
   const items = apartFrom(answers, doc.sheet.boxes, 0.7);
   if (!items.length)
@@ -121,7 +123,8 @@ export function setLeast(least) {
   edit(
     (sheet) => {
       const others = sheet.proposals.filter((item) => classOf(item.classId).id !== found.classId);
-      const likely = found.items.filter((item) => (item.score ?? 0) >= found.least);
+      const taken = new Set(sheet.boxes.map(({ key }) => key));
+      const likely = found.items.filter((item) => !taken.has(item.key) && (item.score ?? 0) >= found.least);
       return { ...sheet, proposals: [...others, ...apartFrom(likely, [...sheet.boxes, ...sheet.removed, ...others])] };
     },
     { run: search },

@@ -30,6 +30,8 @@ let lastKey = 0;
 
 export const newKey = () => ++lastKey;
 export const liveClasses = () => live;
+/** False for a class that is newer than a restored backup. @param {number} id */
+export const isKnown = (id) => byId.has(id);
 
 /** @param {ClassEntry[]} entries */
 export function setClasses(entries) {
@@ -48,6 +50,7 @@ export async function refreshClasses() {
     const before = signature;
     const status = await api.status();
     if (signature !== before) continue;
+    if (status.classes.length < byId.size) throw new ApiError(0, "a backup was restored; reload the page");
     setClasses(status.classes);
     return status;
   }

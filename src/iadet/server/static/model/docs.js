@@ -5,7 +5,7 @@
 import { api } from "../api.js";
 import { classOf, meetClassesOf, toItems } from "./classes.js";
 import { apartFrom } from "./geometry.js";
-import { sheetOf } from "./sheet.js";
+import { sheetOf, withoutDeletedClasses } from "./sheet.js";
 import { changed, notify, state } from "./state.js";
 import { forgetImage } from "./undo.js";
 
@@ -35,12 +35,14 @@ export const meetClassesIn = (view) => meetClassesOf(view.boxes, view.proposals,
 
 /** Fetch an image, or bring a held one up to date. @param {number} id */
 export async function loadDoc(id) {
-  const stamp = docs.get(id)?.stamp ?? 0;
+  const { stamp = 0, revision } = docs.get(id) ?? {};
   const view = await api.image(id);
   await meetClassesIn(view);
   const doc = docs.get(id) ?? hold(view);
   doc.upcoming = view.upcoming;
-  if (doc.stamp === stamp && !doc.tasks.size && view.revision >= doc.revision) absorb(doc, view, expired.delete(id));
+  // A lower revision is no stale answer if the image has stood still since the question: a backup was restored.
+  const isNews = view.revision >= doc.revision || revision === doc.revision;
+  if (doc.stamp === stamp && !doc.tasks.size && isNews) absorb(doc, view, expired.delete(id));
   return doc;
 }
 
@@ -91,6 +93,7 @@ function absorb(doc, view, ownChange) {
     doc.sheet = { ...doc.sheet, state: view.state, flagged: view.flagged };
   }
   doc.view = view;
+  doc.sheet = withoutDeletedClasses(doc.sheet);
   if (!onStage || !state.ghost) doc.candidates = toItems(view.candidates);
   // Proposals are replaced only on an image that nobody has worked on, and in sight only by the user's own doing.
   const { boxes, proposals, decided, removed } = doc.sheet;

@@ -112,6 +112,7 @@ export function showOffered(unasked = false) {
 /** Accept what is shown, and go on. */
 export async function confirm() {
   if (state.loading || !state.doc) return;
+  if (state.pressed || state.asking) return notify("Your click was not finished. Look, then confirm again.");
   if (performance.now() - proposalsCameAt < REACTION_MS)
     return notify("Proposals have just arrived. Look, then confirm again.");
   if (state.boxesHidden && state.doc.sheet.proposals.length) {

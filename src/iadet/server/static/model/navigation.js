@@ -200,7 +200,7 @@ export async function refreshImages() {
     if (state.name && line === asked) line = line.filter((id) => id === doc.id || doc.upcoming.includes(id));
     const outdated = versionOf(doc.view) !== shownVersion || Boolean(obstacle(doc.view)) === Boolean(state.picture);
     if (outdated && doc === state.doc && !state.loading) await open(doc.id);
-  } else if (!state.finished || state.status?.counts.images.open) await serveNext();
+  } else if (!state.review && (!state.finished || state.status?.counts.images.open)) await serveNext();
   const next = line.find(isWaiting);
   if (next) await loadDoc(next);
 }

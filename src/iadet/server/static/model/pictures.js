@@ -7,6 +7,7 @@ import { changed, ignoreRefusal, state } from "./state.js";
 import { fitted } from "./viewport.js";
 
 const MOST_PREVIEWS = 10;
+const PREVIEW_SIDE = 4096;
 const MOST_TILES = 160;
 const TILE_SIZE = 512;
 /** A browser opens six connections to a server, and a save must never wait for one. */
@@ -27,6 +28,14 @@ let tilesInFlight = 0;
 async function decode(url) {
   return createImageBitmap((await download(url)).content).catch(() => {
     throw new ApiError(422, "the browser cannot show this picture");
+  });
+}
+
+/** A file that the browser cannot decode is left to the server, which shows it or finds it unreadable. @param {number} id */
+function decodePreview(id) {
+  return decode(address(`/images/${id}/picture`)).catch((error) => {
+    if (error.status !== 422) throw error;
+    return decode(address(`/images/${id}/thumbnail`, { size: PREVIEW_SIDE }));
   });
 }
 
@@ -59,8 +68,7 @@ export const versionOf = (view) => `${view.id}/${view.width}x${view.height}/${vi
 /** @param {View} view */
 export function pictureOf(view) {
   const name = versionOf(view);
-  const picture =
-    previews.get(name) ?? decode(address(`/images/${view.id}/picture`)).then((whole) => shrinkAhead(view, whole));
+  const picture = previews.get(name) ?? decodePreview(view.id).then((whole) => shrinkAhead(view, whole));
   picture.catch(() => previews.delete(name));
   return keep(previews, name, picture, MOST_PREVIEWS);
 }

@@ -3,7 +3,7 @@
 /** @import {Doc, Item, Sheet, Task, View} from "../types.js" */
 
 import { api, ApiError } from "../api.js";
-import { newKey, refreshClasses, toItems, toWire } from "./classes.js";
+import { isKnown, newKey, refreshClasses, toItems, toWire } from "./classes.js";
 import { loadDoc, meetClassesIn, rebase, signature } from "./docs.js";
 import { dropDraft, keepDraft, leftDrafts } from "./drafts.js";
 import { rejectedIn } from "./sheet.js";
@@ -145,11 +145,13 @@ export function sendParting() {
 /** Send what closed tabs left unsaved. */
 export async function recoverDrafts() {
   /** @param {Item[]} items */
-  const rekeyed = (items) => items.map((item) => ({ ...item, key: newKey() }));
+  const rekeyed = (items) => items.filter((item) => isKnown(item.classId)).map((item) => ({ ...item, key: newKey() }));
   for (const { draft, drop } of leftDrafts()) {
     const doc = await loadDoc(draft.id).catch(ignoreRefusal);
     if (!doc || doc.tasks.size) continue;
-    const sheet = { ...draft.sheet, boxes: rekeyed(draft.sheet.boxes), proposals: rekeyed(draft.sheet.proposals) };
+    const sheet = { ...draft.sheet };
+    for (const list of /** @type {const} */ (["boxes", "proposals", "decided", "removed"]))
+      sheet[list] = rekeyed(sheet[list]);
     Object.assign(doc, { ...draft, sheet, tasks: new Set(draft.tasks) });
     enqueue(doc);
     if (!unkept.has(doc)) drop();

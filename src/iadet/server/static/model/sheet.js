@@ -2,7 +2,7 @@
 
 /** @import {Item, Sheet, View} from "../types.js" */
 
-import { toItems } from "./classes.js";
+import { liveId, toItems } from "./classes.js";
 import { apartFrom } from "./geometry.js";
 
 /** @param {View} view @returns {Sheet} */
@@ -73,6 +73,12 @@ export function without(sheet, items) {
 export function cleared(sheet) {
   const all = [...sheet.boxes, ...sheet.proposals];
   return all.length ? { ...without(sheet, all), removed: sheet.removed } : sheet;
+}
+
+/** Accepting a proposal of a deleted class would bring the class back. @param {Sheet} sheet @returns {Sheet} */
+export function withoutDeletedClasses(sheet) {
+  const proposals = sheet.proposals.filter((item) => liveId(item.classId));
+  return proposals.length < sheet.proposals.length ? { ...sheet, proposals } : sheet;
 }
 
 /** @param {Sheet} sheet @returns {Sheet} */

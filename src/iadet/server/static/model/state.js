@@ -28,6 +28,10 @@ export const state = {
   gesture: /** @type {Gesture | null} */ (null),
   /** In image pixels. */
   pointer: /** @type {Point | null} */ (null),
+  /** A mouse button is down on the stage. */
+  pressed: false,
+  /** Clicks whose box has not arrived. */
+  asking: 0,
   pressedAt: 0,
   movedAt: 0,
   hovered: /** @type {Item | null} */ (null),

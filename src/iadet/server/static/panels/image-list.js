@@ -171,7 +171,8 @@ export function startImageList() {
   let wasDown = false;
   scroller.addEventListener("scroll", renderSoon);
   new ResizeObserver(renderSoon).observe(scroller);
-  search.addEventListener("input", soon(120, readFilter));
+  const readTyped = () => search.value !== state.filter.search && readFilter(); // Enter may have read it already
+  search.addEventListener("input", soon(120, readTyped));
   search.addEventListener("keydown", ({ key }) => {
     if (key === "Escape") stage.focus();
     if (key !== "Enter") return;

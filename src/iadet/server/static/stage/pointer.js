@@ -17,7 +17,10 @@ import { handlesOnScreen, tagAt } from "./layers.js";
 const REACH = 6;
 const SLIP = 5;
 const SMALLEST_SIDE = 3;
+/** A right click is often made on the move, so where nothing can pan it may slip this far. */
+const RIGHT_SLIP = 30;
 const SCROLL_GAP_MS = 200;
+const DOUBLE_CLICK_MS = 700;
 
 const surface = element("overlay", HTMLCanvasElement);
 /** The pointer on the screen, and the keys held with it. @type {{at: Point, selecting: boolean, drawing: boolean} | null} */
@@ -25,6 +28,7 @@ let pose = null;
 /** @type {{at: Point, dragged: boolean, drag?: (shift: Point) => void, release: (dragged: boolean) => void} | null} */
 let press = null;
 let trackpadUntil = 0;
+let deselectedAt = -Infinity;
 
 /** @param {Point} a @param {Point} b */
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -70,6 +74,7 @@ function look() {
   const point = pose && toImage(view, pose.at);
   const free = pose && point && !state.gesture && !press?.drag && !pose.drawing;
   state.pointer = point;
+  state.pressed = press !== null;
   state.hovered = free ? (tagAt(toScreen(view, point)) ?? itemAt(shownItems(), point, REACH / view.scale)) : null;
   state.ghost = free && !state.hovered && !state.selection.size ? candidateAt(point) : null;
   surface.style.cursor = cursor();
@@ -126,6 +131,7 @@ function pressMain(event, at, from) {
     return dragOr(cancel);
   }
   const wasSelected = selectedItems().length > 0;
+  if (wasSelected) deselectedAt = performance.now();
   select([]);
   if (selecting) {
     state.gesture = { kind: "area", from };
@@ -158,8 +164,9 @@ function onDown(event) {
   const { at } = pose;
   // On a Mac, a click with Control is a right click.
   const right = event.button === 2 || (event.ctrlKey && !holdsMod(event));
+  const pans = () => state.zoom || distance(pose?.at ?? at, at) > RIGHT_SLIP;
   if (right)
-    press = { at, dragged: false, drag: panBy, release: (dragged) => (dragged && state.zoom) || rightClick(pointer) };
+    press = { at, dragged: false, drag: panBy, release: (dragged) => (dragged && pans()) || rightClick(pointer) };
   else if (event.button === 1) press = { at, dragged: false, drag: panBy, release() {} };
   else press = { at, dragged: false, release: pressMain(event, at, pointer) };
   look();
@@ -185,6 +192,13 @@ function onUp(event) {
   changed("sheet");
 }
 
+/** If the first click only ended a selection, the second has begun a box that nobody meant. */
+function onDoubleClick() {
+  if (!pose || !state.pointer || !state.gesture || performance.now() - deselectedAt > DOUBLE_CLICK_MS) return;
+  secondCorner(pose.at, state.pointer);
+  changed("sheet");
+}
+
 /** A wheel or a pinch zooms. Two fingers pan: unlike a wheel's notches, they start small or go sideways. @param {WheelEvent} event */
 function onWheel(event) {
   event.preventDefault();
@@ -204,6 +218,7 @@ export function startPointer() {
   surface.addEventListener("pointerdown", onDown);
   surface.addEventListener("pointermove", onMove);
   surface.addEventListener("pointerup", onUp);
+  surface.addEventListener("dblclick", onDoubleClick);
   surface.addEventListener("pointercancel", () => {
     press = state.gesture = null;
     look();
@@ -214,5 +229,6 @@ export function startPointer() {
   });
   surface.addEventListener("wheel", onWheel, { passive: false });
   surface.addEventListener("contextmenu", (event) => event.preventDefault());
+  on(["image"], () => (press = null));
   on(["view", "sheet"], look);
 }
