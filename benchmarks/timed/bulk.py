@@ -5,7 +5,7 @@ from dataclasses import asdict
 from iadet import Project
 from timed.clock import SAME, TENFOLD, python
 from timed.inputs import CLASSES, COMMON, RARE, labelled
-from timed.running import annotating, editing, says, serving
+from timed.running import beside_an_annotator, editing, says, serving
 
 RENAME, RELABEL = "Rename a class", "Relabel 120 boxes"
 MERGE, UNDO = "Merge a class that is in half the images", "Undo that"
@@ -39,7 +39,7 @@ def run(count, kept, scratch):
             editor.button(f"Edit the class {CLASSES[4]}").click()
             editor.button("Delete…").click()
             editor.does(DELETE, TENFOLD, editor.button("Delete").click, says("Deleted "))
-        with server.time.waits("Longest save and next during the merge", SAME, max) as waits, annotating(server, waits):
+        with beside_an_annotator(server, "the merge"):
             server.time(
                 "The merge beside that annotator", TENFOLD, lambda: server.call("POST /classes/1/merge", into=2)
             )

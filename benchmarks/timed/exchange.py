@@ -3,9 +3,9 @@
 from functools import partial
 
 from iadet import Project
-from timed.clock import SAME, TENFOLD, command, python
+from timed.clock import TENFOLD, command, python
 from timed.inputs import BOXES_AN_IMAGE, labelled
-from timed.running import annotating, editing, serving
+from timed.running import beside_an_annotator, editing, serving
 
 PLACES = {"coco": "coco.json", "voc": "voc", "yolo": "yolo", "labelme": "labelme", "cvat": "cvat.xml", "csv": "a.csv"}
 
@@ -19,16 +19,12 @@ def run(count, kept, scratch):
     command("Undo an import", TENFOLD, "undo-import", images, "--project", scratch / "from-coco")
 
     with serving(images, project) as server:
-        with server.time.waits("Longest save and next during an export", SAME, max) as waits, annotating(server, waits):
+        with beside_an_annotator(server, "an export"):
             server.time("Export coco", TENFOLD, partial(server.call, "GET /export"))
         with editing(server) as editor:
             editor.press("Shift+E")
             editor.does("Export coco", TENFOLD, editor.button("Download").click, "!$('dialog').length")
-    with (
-        serving(images, scratch / "live") as server,
-        server.time.waits("Longest save and next during an import", SAME, max) as waits,
-        annotating(server, waits),
-    ):
+    with serving(images, scratch / "live") as server, beside_an_annotator(server, "an import"):
         words = "import", images, scratch / "coco.json", "--project", scratch / "live"
         command("The import beside that annotator", TENFOLD, *words)
 

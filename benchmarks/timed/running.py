@@ -13,7 +13,7 @@ from browser.driving import Editor, launch
 from playwright.sync_api import sync_playwright
 from serving import COMMAND, Server, eventually
 
-from timed.clock import Timer
+from timed.clock import SAME, TENFOLD, Timer, p95
 from timed.inputs import COMMON
 
 
@@ -67,6 +67,18 @@ def editing(server, fragment=""):
 def says(text):
     """An `until` for `does`."""
     return f"document.body.textContent.includes({text!r})"
+
+
+@contextmanager
+def beside_an_annotator(server, job):
+    """A job that is ten times as long meets ten times the saves, so the longest wait among them may grow."""
+    with (
+        server.time.waits(f"The longest such wait during {job}", TENFOLD, max) as all_waits,
+        server.time.waits(f"Save and next during {job}, p95", SAME, p95) as waits,
+    ):
+        with annotating(server, waits):
+            yield
+        all_waits += waits
 
 
 @contextmanager
