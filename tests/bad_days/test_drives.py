@@ -29,10 +29,10 @@ def test_a_full_disk_refuses_a_save_whole_and_takes_it_once_there_is_room(labell
 
 def test_labels_can_be_exported_from_a_project_that_takes_no_write(labelled, tmp_path):
     with Project(labelled) as project:
-        project.folder.scan()
+        shutil.copy(labelled / "1.png", labelled / "new.png")
         project.store.db.rows("PRAGMA query_only = 1")
         report = project.export("coco", out := tmp_path / "labels.json")
-    assert report.boxes == 1 and out.exists() and "could not note it" in report.notes[0]
+    assert report.boxes == 1 and out.exists() and sum("could not" in note for note in report.notes) == 2
 
 
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs a limit on another process's files")

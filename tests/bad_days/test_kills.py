@@ -95,6 +95,7 @@ def test_an_export_that_is_killed_among_another_programs_files_can_be_repeated(l
         project.save("0.png", [Box("cat", (5, 5, 9, 9))])
     (out / "labels.cache").write_text("a trainer's")
     killed(labelled, "die_before_renaming_to('0.txt')", "Project(photos).export('yolo', other)", other=out)
+    assert list(out.glob("labels/*/0.txt"))
     with Project(labelled) as project:
         assert project.export("yolo", out).images == 1
     assert (out / "labels.cache").exists() and len(list(out.glob("labels/*/0.txt"))) == 1

@@ -122,7 +122,7 @@ def test_a_start_that_is_no_project_is_named_and_leaves_none(photos, tmp_path):
     ("words", "cause"),
     [
         (["--set", "precison=int8"], "The options are encoder"),
-        (["--learner", "ssd300", "--set", "size=1"], "bad learner option"),
+        (["--learner", "ssd300", "--set", "size=320"], "takes only 300"),
         (["--learner", "transformers"], "there is no learner"),
     ],
 )

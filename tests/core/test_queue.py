@@ -113,5 +113,4 @@ def test_a_script_that_looks_at_an_image_leaves_the_editors_order_alone(project,
     with Project(photos) as script:
         script.image(view.id)
     assert project.mailbox.wish().order == "likely"
-    project.next_image()
     assert project.mailbox.wanted() == [view.id, *view.upcoming]

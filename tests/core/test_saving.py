@@ -155,5 +155,6 @@ def test_a_proposal_with_no_real_score_refuses_the_save(project, field, score):
 
 
 def test_rejected_proposals_outlast_a_reopening(project):
-    project.save("0.png", [CAT], rejected=[Proposal("cat", DOG.box, np.float32(0.5))])
+    project.save("0.png", [CAT], rejected=[Proposal(name, DOG.box, np.float32(0.5)) for name in ("cat", "dog")])
+    project.delete_class("dog")
     assert project.reopen("0.png").rejected == [Proposal("cat", DOG.box, 0.5)]

@@ -30,6 +30,8 @@ class Mark(msgspec.Struct):
 
     project: str = ""
     files: dict[str, Stamp] = {}
+    replaced: dict[str, Stamp] = {}
+    """The files of the export before, some of which stay if this one is cut short."""
 
 
 def stamp(path: Path | str | int) -> Stamp:
@@ -37,9 +39,13 @@ def stamp(path: Path | str | int) -> Stamp:
     return status.st_size, status.st_mtime_ns
 
 
+def _is_as_left(path: Path, left: Stamp | None) -> bool:
+    return path.is_file() and stamp(path) == left
+
+
 def require_replaceable(path: Path, ours: Stamp | None, overwrite: bool) -> None:
     """`ours` is how an earlier export left the file."""
-    if not os.path.lexists(path) or (path.is_file() and stamp(path) == ours):
+    if not os.path.lexists(path) or _is_as_left(path, ours):
         return
     if not path.is_file():
         raise InputError(f"{path}: is {'a folder' if path.is_dir() else 'no ordinary file'}, and a file must go there")
@@ -85,10 +91,10 @@ def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, 
         raise InputError(f"{out}: is a file, and this format is a folder")
     mark = SHARED_MARK if shared else EXPORT_MARK
     earlier, present = read_mark(out / mark), _listing(out)
-    ours = earlier.files
+    ours = earlier.files | {name: left for name, left in earlier.replaced.items() if _is_as_left(out / name, left)}
     if earlier.project != dataset.project_id and present & ours.keys() and not overwrite:
         raise InputError(f"{out}: holds an export of another project; give --overwrite to replace it")
-    stale = {name for name in present & ours.keys() if (out / name).is_file() and stamp(out / name) == ours[name]}
+    stale = {name for name in present & ours.keys() if _is_as_left(out / name, ours[name])}
     # Another program may hold the folder itself, so that only its content can change.
     pinned = out.is_mount() or Path.cwd().is_relative_to(out) or not os.access(out.parent, os.W_OK)
     whole = present <= {mark, *stale} and not (pinned or shared)
@@ -101,11 +107,12 @@ def write_folder(out: Path, files: Files, dataset: Dataset, *, overwrite: bool, 
                 require_replaceable(out / name, ours.get(name), overwrite)
             _require_apart(out, copies, dataset.folder, shared)
         written |= _stage_copies(stage, copies, dataset)
-        (stage / mark).write_bytes(msgspec.json.encode(Mark(dataset.project_id, written)))
+        replaced = {} if whole else {name: ours[name] for name in stale}
+        (stage / mark).write_bytes(msgspec.json.encode(Mark(dataset.project_id, written, replaced)))
         if whole:
             _swap(stage, out)
         else:
-            _merge(stage, out, [mark, *written], stale)
+            _merge(stage, out, [mark, *written], stale - written.keys())
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -176,7 +183,6 @@ def _swap(stage: Path, out: Path) -> None:
 
 
 def _merge(stage: Path, out: Path, names: list[str], stale: set[str]) -> None:
-    """The old files go before the mark changes, so a run that is cut short leaves none that the next would refuse."""
     for folder in {(out / name).parent for name in names}:
         folder.mkdir(parents=True, exist_ok=True)
     for name in stale:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from iadet.errors import ModelError, first_line
+from iadet.errors import ModelError, first_line, is_out_of_memory
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -22,6 +22,6 @@ def loading(source: Path | str) -> Iterator[None]:
         raise
     except Exception as error:  # each library has its own for a foreign or damaged folder
         message, above = f"{source}: cannot be loaded: {first_line(error)}", Path(source).parent
-        if above.name == "snapshots":  # it holds only links to the hub's files
+        if above.name == "snapshots" and not is_out_of_memory(error):  # it holds only links to the hub's files
             message += f"; if it is damaged, delete {above.parent}, and it is downloaded again"
         raise ModelError(message) from error

@@ -90,7 +90,7 @@ def build(
             learner.load(weights)
     except ModelError as error:
         if is_out_of_memory(error):  # no fault of the weights
-            raise MemoryError from error
+            raise MemoryError("out of memory while loading the model") from error
         cause = str(error).replace(str(weights), str(origin or weights))
         raise ModelError(f"{cause}; to learn again from the labels, delete it and run `iadet train`") from error
     learner.set_classes(classes)

@@ -44,7 +44,8 @@ class Editing(Annotating):
             if record.state == "done":
                 done = self.store.revisions.get(image_id, record.revision)
                 draft = Revision(image_id, done.number + 1, "in_progress", done.boxes, author=annotator_name(annotator))
-                draft.rejected = done.rejected
+                live = self.store.classes.ids()
+                draft.rejected = [proposal for proposal in done.rejected if proposal.label in live]
                 self.store.revisions.append([draft])
         return self._view(self.store.images.get(image_id))
 

@@ -1,7 +1,8 @@
 """Writing labels for other tools."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from iadet import formats
@@ -58,9 +59,10 @@ class Exporting(ProjectBase):
         every_image = isinstance(writer, FileWriter) and writer.every_image
         report = ExportReport(self._checked_out(Path(out), writer, overwrite))
         with collector_paused():
-            self.folder.scan()
-            if every_image:
-                measure(self.folder, [record.id for record in self.store.images.all() if not record.width], progress)
+            with _noting_a_refused_write(report, "bring its list of images up to date"):
+                self.folder.scan()
+                if every_image:
+                    measure(self.folder, [each.id for each in self.store.images.all() if not each.width], progress)
             progress("Reading labels", 0, 0)
             classes, images = gather(self.store, Choice(unfinished, model_boxes, every_image, copies), report)
             progress("Reading labels", len(images), len(images))
@@ -76,12 +78,9 @@ class Exporting(ProjectBase):
                 image.split = assigned.get(image.id, image.split)
             write(writer, dataset, report.path, overwrite, self._holds_images)
             if os.access(self.layout.store, os.W_OK):
-                try:
-                    with self.store.db.transaction():
-                        Exchange(self.store.db).set_splits(assigned)
-                        self._remember(report.path, writer)
-                except StorageError as error:  # a full disk is when people most need their labels elsewhere
-                    report.notes.append(f"The export is whole, but the project could not note it or its split: {error}")
+                with _noting_a_refused_write(report, "note this export or its split"), self.store.db.transaction():
+                    Exchange(self.store.db).set_splits(assigned)
+                    self._remember(report.path, writer)
             report.splits.update(image.split for image in images if image.split)
             if for_training:
                 report.notes += _training_notes(dataset, report)
@@ -120,6 +119,15 @@ def download_suffix(format: str) -> str:
     """The suffix of an export that has to be one file."""
     writer = formats.find(formats.WRITERS, format)
     return writer.suffix if isinstance(writer, FileWriter) else ".zip"
+
+
+@contextmanager
+def _noting_a_refused_write(report: ExportReport, purpose: str) -> Iterator[None]:
+    """A full disk is when people most need their labels elsewhere."""
+    try:
+        yield
+    except StorageError as error:
+        report.notes.append(f"The project could not {purpose}: {error}")
 
 
 def _training_notes(dataset: Dataset, report: ExportReport) -> list[str]:

@@ -60,11 +60,11 @@ class _Saved:
 
     @staticmethod
     def of(revision: Revision, names: set[str], class_ids: set[int], choice: Choice) -> "_Saved":
-        boxes = revision.boxes
+        boxes, takes_all = revision.boxes, choice.model_boxes or revision.state == "done"
         shapes = [
             Shape(box.label, box.box, box.difficult, box.iscrowd)
             for box in boxes
-            if box.label in names and (box.origin != "model" or choice.model_boxes)
+            if box.label in names and (takes_all or box.origin != "model")
         ]
         by_model = len([box for box in boxes if box.origin == "model"])
         return _Saved(shapes, revision.state == "done", class_ids <= revision.covers, by_model)

@@ -191,6 +191,9 @@ class Queue:
         self._tell_wanted()
 
     def _tell_wanted(self) -> None:
+        before, told = self._wanted, self._mailbox.wanted()
         self._wanted = list(dict.fromkeys([*self._browsed, *self._reserved()]))
-        if self._wanted != self._mailbox.wanted():
-            self._mailbox.set_wanted(self._wanted)
+        # With nobody in line this may be such a script, and the other images the editor's.
+        others = [] if self._lines else [i for i in told if i not in before and i not in self._wanted]
+        if self._wanted + others != told:
+            self._mailbox.set_wanted(self._wanted + others)

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from iadet.errors import InputError
 from iadet.learners.finetune.columns import ClassColumns
 from iadet.learners.finetune.options import Options
 from iadet.learners.finetune.samples import Target
@@ -74,13 +73,6 @@ class Detector(nn.Module, ABC):
         """Note the pretrained classes, by column, if the options ask to start from them."""
         if self.options.head == "named":
             self.named = {name.casefold(): column for column, name in names.items()}
-
-
-def side(options: Options, default: int) -> int:
-    """The input's side, for a network whose coarsest features are 32 pixels apart."""
-    if options.size and options.size % 32:
-        raise InputError(f"size={options.size}: must be a multiple of 32")
-    return options.size or default
 
 
 def class_losses(logits: Tensor, columns: Tensor, places: Tensor, target: Target) -> Tensor:

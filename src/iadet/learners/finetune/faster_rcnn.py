@@ -13,7 +13,7 @@ from torchvision.ops import FrozenBatchNorm2d
 
 from iadet.learners.finetune import starts
 from iadet.learners.finetune.columns import ClassColumns
-from iadet.learners.finetune.detector import Detector, class_losses, side
+from iadet.learners.finetune.detector import Detector, class_losses
 from iadet.learners.finetune.options import Options
 from iadet.learners.finetune.samples import Target
 from iadet.learners.protocol import Workplace
@@ -26,7 +26,7 @@ class FasterRcnn(Detector):
     batch_size, max_gradient_norm, suppression_iou = 4, 10.0, 0.5
 
     def __init__(self, options: Options, workplace: Workplace) -> None:
-        super().__init__(options, side(options, USUAL_SIDE))
+        super().__init__(options, options.size or USUAL_SIDE)
         coco = FasterRCNN_ResNet50_FPN_Weights.COCO_V1
         tensors = starts.detector_tensors(options, coco, workplace)
         columns = starts.column_count(tensors, "roi_heads.box_predictor.cls_score.bias")

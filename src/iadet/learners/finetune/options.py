@@ -11,6 +11,7 @@ from iadet.learners.options import parse_options
 from iadet.learners.protocol import LearnerSettings
 
 STARTS = ("coco", "imagenet", "random")
+SSD_SIDE, COARSEST_STRIDE = 300, 32
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,6 +34,11 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def checked_options(settings: LearnerSettings) -> Options:
     options = parse_options(settings, Options)
+    if settings.name == "ssd300":
+        if options.size not in (None, SSD_SIDE):
+            raise InputError(f"size={options.size}: ssd300 takes only {SSD_SIDE}")
+    elif options.size and options.size % COARSEST_STRIDE:
+        raise InputError(f"size={options.size}: must be a multiple of {COARSEST_STRIDE}")
     if options.file and not options.file.is_file():
         raise InputError(f"start={options.start}: no such file; give {', '.join(STARTS)} or the path of a weights file")
     if options.head == "named" and options.start in ("imagenet", "random"):

@@ -15,7 +15,7 @@ from torchvision.ops import box_convert, generalized_box_iou
 from iadet.errors import ModelError
 from iadet.learners.finetune import starts
 from iadet.learners.finetune.columns import ClassColumns
-from iadet.learners.finetune.detector import Detector, class_losses, side
+from iadet.learners.finetune.detector import Detector, class_losses
 from iadet.learners.finetune.options import Options
 from iadet.learners.finetune.pretrained import read_input_format, read_network
 from iadet.learners.finetune.samples import Target
@@ -33,7 +33,7 @@ class QueryDetector(Detector):
     def __init__(self, name: str, options: Options, workplace: Workplace) -> None:
         folder = fetch(name, workplace)
         usual_side, mean, std = read_input_format(folder)
-        super().__init__(options, side(options, usual_side), mean, std)
+        super().__init__(options, options.size or usual_side, mean, std)
         self.network = read_network(name, folder, options).eval()
         backbone = self._backbone()
         resnet = next((part for part in backbone.modules() if all(hasattr(part, n) for n in RESNET_STEM)), None)

@@ -9,15 +9,13 @@ from torchvision.models.detection import SSD300_VGG16_Weights, ssd300_vgg16
 from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import box_iou
 
-from iadet.errors import InputError
 from iadet.learners.finetune import starts
 from iadet.learners.finetune.columns import ClassColumns
 from iadet.learners.finetune.detector import Detector, class_losses
-from iadet.learners.finetune.options import Options
+from iadet.learners.finetune.options import SSD_SIDE, Options
 from iadet.learners.finetune.samples import Target
 from iadet.learners.protocol import Workplace
 
-SIDE = 300
 NEGATIVES_PER_POSITIVE = 3
 
 
@@ -25,9 +23,7 @@ class Ssd300(Detector):
     batch_size, max_gradient_norm, suppression_iou = 8, 35.0, 0.45
 
     def __init__(self, options: Options, workplace: Workplace) -> None:
-        if options.size not in (None, SIDE):
-            raise InputError(f"size={options.size}: ssd300 takes only {SIDE}")
-        super().__init__(options, SIDE)
+        super().__init__(options, SSD_SIDE)
         coco = SSD300_VGG16_Weights.COCO_V1
         tensors = starts.detector_tensors(options, coco, workplace)
         columns = starts.column_count(tensors, "head.classification_head.module_list.0.bias", anchors=4)
@@ -79,5 +75,5 @@ class Ssd300(Detector):
         features = list(self.network.backbone(images).values())
         scorer = self.network.head.classification_head
         scorer.num_columns = len(scorer.module_list[0].biases)
-        anchors = self.network.anchor_generator(ImageList(images, [(SIDE, SIDE)]), features)[0]
+        anchors = self.network.anchor_generator(ImageList(images, [(SSD_SIDE, SSD_SIDE)]), features)[0]
         return scorer(features), self.network.head.regression_head(features), anchors

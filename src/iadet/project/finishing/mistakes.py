@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from iadet.files import read_json, write_json
 from iadet.layout import Layout
-from iadet.project.collector import collector_paused
 from iadet.records import Corners, Proposal
 from iadet.store import Store
 from iadet.store.saves import done_revisions
@@ -65,7 +64,6 @@ class Mistakes:
         self._store.settings.set(DISMISSED, kept)
         return sum(now.get(int(key)) == before[key] for key in before.keys() - kept.keys())
 
-    @collector_paused()
     def page(self, offset: int, limit: int) -> MistakePage:
         store, now = self._store, dict(done_revisions(self._store.db))
         dismissed, names = store.settings.get(DISMISSED, {}), store.classes.live()
