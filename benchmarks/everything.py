@@ -1,12 +1,11 @@
 """Times each feature through each interface, at a usual size and at ten times that, on generated inputs.
 
-    python benchmarks/everything.py [PART ...] [--scale 0.1] [--keep DIR] [--cpu]
+    python benchmarks/everything.py [PART ...] [--scale 0.1] [--keep DIR]
 
 It prints one Markdown table, and fails if anything grew faster than its job. docs/benchmarks.md has the method.
 """
 
 import argparse
-import os
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -50,10 +49,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies both sizes; from 0.1 up")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the large inputs here for the next run")
-    parser.add_argument("--cpu", action="store_true", help="for a busy machine: CPU seconds, and no page or wait")
     given = parser.parse_args()
-    if given.cpu:
-        os.environ["BENCHMARK_CPU"] = "1"
     if unknown := set(given.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
     flagged = 0

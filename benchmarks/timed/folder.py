@@ -22,7 +22,7 @@ def run(count, kept, scratch):
 
         editor.time(FIRST, SAME, lambda: start("page") and editor.open())
         stack.close()
-        over_http = Timer("HTTP", lambda: [editor.server.process], wall_only=True)
+        over_http = Timer("HTTP", lambda: [editor.server.process])
         over_http(FIRST, SAME, lambda: start("http").next())
 
     with Project(images, scratch / "new") as opened:

@@ -53,7 +53,7 @@ def browsing():
 
     with sync_playwright() as playwright, launch(playwright) as browser:
         editor = Editor(browser.new_page(viewport={"width": 1280, "height": 720}), None)
-        editor.time, editor.does = Timer("Page", renderers, wall_only=True), does
+        editor.time, editor.does = Timer("Page", renderers), does
         yield editor
 
 
