@@ -20,7 +20,6 @@ const SMALLEST_SIDE = 3;
 /** A right click is often made on the move, so where nothing can pan it may slip this far. */
 const RIGHT_SLIP = 30;
 const SCROLL_GAP_MS = 200;
-const DOUBLE_CLICK_MS = 700;
 
 const surface = element("overlay", HTMLCanvasElement);
 /** The pointer on the screen, and the keys held with it. @type {{at: Point, selecting: boolean, drawing: boolean} | null} */
@@ -28,7 +27,7 @@ let pose = null;
 /** @type {{at: Point, dragged: boolean, drag?: (shift: Point) => void, release: (dragged: boolean) => void} | null} */
 let press = null;
 let trackpadUntil = 0;
-let deselectedAt = -Infinity;
+let pressesSinceDeselecting = Infinity;
 
 /** @param {Point} a @param {Point} b */
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -131,7 +130,7 @@ function pressMain(event, at, from) {
     return dragOr(cancel);
   }
   const wasSelected = selectedItems().length > 0;
-  if (wasSelected) deselectedAt = performance.now();
+  if (wasSelected) pressesSinceDeselecting = 0;
   select([]);
   if (selecting) {
     state.gesture = { kind: "area", from };
@@ -161,6 +160,7 @@ function onDown(event) {
   if (!editable() || !pose || !pointer || press || event.button > 2) return;
   surface.setPointerCapture(event.pointerId);
   state.pressedAt = performance.now();
+  pressesSinceDeselecting++;
   const { at } = pose;
   // On a Mac, a click with Control is a right click.
   const right = event.button === 2 || (event.ctrlKey && !holdsMod(event));
@@ -194,7 +194,7 @@ function onUp(event) {
 
 /** If the first click only ended a selection, the second has begun a box that nobody meant. */
 function onDoubleClick() {
-  if (!pose || !state.pointer || !state.gesture || performance.now() - deselectedAt > DOUBLE_CLICK_MS) return;
+  if (!pose || !state.pointer || !state.gesture || pressesSinceDeselecting !== 1) return;
   secondCorner(pose.at, state.pointer);
   changed("sheet");
 }
